@@ -1,0 +1,170 @@
+"""Turns a table, long or wide, into items with their references and responses."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import orjson
+
+from annotation.errors import listed, quoted
+from annotation.files.reading import read_table
+from annotation.files.table import JsonCell, Table, header_key, vocabulary
+from annotation.names import REFERENCE, clean_name, clean_system_name
+
+ALIASES = {
+    "item_id": ["item_id", "id", "item", "post_id", "dialogue_id", "conv_id"],
+    "context": ["context", "post", "dialogue", "history", "seeker_post", "prompt", "input", "text"],
+    "reference": ["reference", "references", "ref", "gold", "target", "true", "response_post", "reply"],
+    "system": ["system", "model", "system_name"],
+    "response": ["response", "output", "generated", "prediction", "hypothesis"],
+    "reply_id": ["reply_id"],
+    "split": ["split"],
+    "situation": ["situation"],
+    "emotion": ["emotion"],
+}
+OUTPUTS, METADATA, IGNORE = "outputs", "metadata", "ignore"  # roles that many columns can have
+ROLES = [*ALIASES, OUTPUTS, METADATA, IGNORE]
+ITEM_FIELDS = ("context", "situation", "emotion", "split")
+NOT_TEXT = re.compile(r"[\d\s.,:/+\-eE%TZ]*|true|false|n/?a|nan", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class ParsedItem:
+    key: str
+    row: int
+    fields: dict[str, str] = field(default_factory=dict)  # those of ITEM_FIELDS that have a value
+    attributes: dict[str, str] = field(default_factory=dict)
+    references: dict[tuple[str, str], None] = field(default_factory=dict)  # (reply_id, text), in order
+    responses: dict[str, str] = field(default_factory=dict)
+    details: dict[str, dict[str, str]] = field(default_factory=dict)  # by system
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    table: Table
+    roles: list[str]
+    items: dict[str, ParsedItem]
+    systems: list[str]  # without the reference
+
+    @property
+    def likely_kind(self) -> str:
+        """A guess, which the user can change: posts if the column says so or the texts have paragraphs."""
+        named = any(
+            role == "context" and "post" in header_key(column)
+            for column, role in zip(self.table.columns, self.roles, strict=True)
+        )
+        with_paragraphs = sum("\n\n" in item.fields.get("context", "") for item in self.items.values())
+        return "posts" if named or with_paragraphs > len(self.items) / 10 else "dialogues"
+
+
+def read_corpus_table(path: Path, chosen: Mapping[str, str], name: str = "") -> Table:
+    return read_table(path, vocabulary(ALIASES, chosen), name)
+
+
+def column_roles(table: Table, chosen: Mapping[str, str]) -> list[str]:
+    """Each column's role. In a file without system and response columns, other text columns are systems."""
+    roles = table.roles(ALIASES, chosen)
+    wide = not {"system", "response"} & set(roles.values())
+
+    def is_text(index: int) -> bool:
+        cells = (row[index] for _, row in table.rows)
+        return any(not isinstance(cell, JsonCell) and not NOT_TEXT.fullmatch(cell) for cell in cells)
+
+    return [
+        roles.get(index) or (OUTPUTS if wide and is_text(index) else METADATA)
+        for index in range(len(table.columns))
+    ]
+
+
+def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
+    roles = column_roles(table, chosen)
+    if "item_id" not in roles:
+        raise table.missing("item_id")
+    if "system" in roles and "response" not in roles:
+        raise table.missing("response")
+    items: dict[str, ParsedItem] = {}
+    number = table.header_row
+    try:
+        read_row = _row_reader(table, roles, items)
+        for number, cells in table.rows:
+            read_row(number, cells)
+    except ValueError as error:
+        raise table.error(number, str(error)) from None
+    systems = list(dict.fromkeys(system for item in items.values() for system in item.responses))
+    return ParsedFile(table, roles, items, systems)
+
+
+def _row_reader(
+    table: Table, roles: list[str], items: dict[str, ParsedItem]
+) -> Callable[[int, Sequence[str]], None]:
+    at = {role: index for index, role in enumerate(roles)}
+    fields = [(role, at[role]) for role in ITEM_FIELDS if role in at]
+    spellings: dict[str, str] = {}
+    system_name = cache(lambda name: spellings.setdefault(name.strip().casefold(), clean_system_name(name)))
+    # A response column without a system column is one system, named after the column.
+    output_roles = {OUTPUTS} if "system" in at else {OUTPUTS, "response"}
+    outputs = [(system_name(table.columns[i]), i) for i, role in enumerate(roles) if role in output_roles]
+    metadata = [(clean_name(table.columns[i]), i) for i, role in enumerate(roles) if role == METADATA]
+    per_response = [column for column in metadata if _varies_within_items(table, at["item_id"], column[1])]
+    per_item = [column for column in metadata if column not in per_response]
+
+    def read_row(number: int, cells: Sequence[str]) -> None:
+        key = cells[at["item_id"]].strip()
+        if not key:
+            raise ValueError("item_id is empty")
+        item = items.get(key) or items.setdefault(key, ParsedItem(clean_name(key), number))
+        for role, index in fields:
+            if cells[index].strip():
+                value = "\n".join(_texts(cells[index], role)) if role == "context" else cells[index].strip()
+                if item.fields.setdefault(role, value) != value:
+                    raise ValueError(f"item {quoted(key)} has another {role} than in row {item.row}")
+        for name, index in per_item:
+            if cells[index].strip():
+                item.attributes[name] = str(cells[index].strip())
+        reply_id = cells[at["reply_id"]].strip() if "reply_id" in at else ""
+        if "reference" in at:
+            for text in _texts(cells[at["reference"]], "reference"):
+                _add(item, REFERENCE, text, reply_id)
+        for system, index in outputs:
+            _add(item, system, cells[index], reply_id)
+        if "system" in at and (cells[at["system"]].strip() or cells[at["response"]].strip()):
+            if not cells[at["system"]].strip():
+                raise ValueError("it has a response, but system is empty")
+            system = system_name(cells[at["system"]])
+            _add(item, system, cells[at["response"]], reply_id)
+            if per_response:
+                item.details[system] = {name: str(cells[index]) for name, index in per_response}
+
+    return read_row
+
+
+def _varies_within_items(table: Table, key: int, index: int) -> bool:
+    first: dict[str, str] = {}
+    values = ((cells[key].strip(), cells[index].strip()) for _, cells in table.rows)
+    return any(value and first.setdefault(item, value) != value for item, value in values)
+
+
+def _texts(cell: str, role: str) -> list[str]:
+    """In JSON, a context may be a list of turns, and a reference a list of references."""
+    if not isinstance(cell, JsonCell):
+        return [cell]
+    texts = orjson.loads(str(cell))
+    if not isinstance(texts, list) or not all(isinstance(text, str) and "\0" not in text for text in texts):
+        raise ValueError(f"{role} must be text or a list of texts")
+    texts = [re.sub(r"\r\n?", "\n", text) for text in texts]
+    return [turn.replace("\n", " ") for turn in texts] if role == "context" else texts
+
+
+def _add(item: ParsedItem, system: str, text: str, reply_id: str) -> None:
+    if isinstance(text, JsonCell):
+        raise ValueError(f"the response of {quoted(system)} must be text, not a list or an object")
+    if system == REFERENCE:
+        if text.strip():
+            if reply_id and any(key == reply_id and other != text for key, other in item.references):
+                raise ValueError(f"reply_id {quoted(reply_id)} stands for two different references")
+            item.references[reply_id and clean_name(reply_id), text] = None
+    elif (first := item.responses.setdefault(system, text)) != text:
+        both = listed([first, text])
+        raise ValueError(f"{quoted(system)} has two different responses to item {quoted(item.key)}: {both}")

@@ -1,0 +1,92 @@
+"""An uploaded file, from its preview to its import."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from annotation.corpus.importing import Imported, import_corpus
+from annotation.corpus.parsing import METADATA, ParsedFile, column_roles, parse_corpus, read_corpus_table
+from annotation.corpus.turns import turns
+from annotation.errors import InputError
+from annotation.files.reading import check_size
+from annotation.models import Project, Upload
+from annotation.models.projects import new_token
+from annotation.names import REFERENCE
+
+KEPT_FOR = timedelta(days=1)
+PREVIEW_ITEMS = 3
+
+
+@dataclass
+class Preview:
+    error: str = ""
+    columns: list[dict[str, str]] = field(default_factory=list)  # name, role, example
+    rows: int = 0
+    items: int = 0
+    kind: str = ""
+    systems: list[dict[str, Any]] = field(default_factory=list)  # name, responses, empty
+    examples: list[dict[str, Any]] = field(default_factory=list)
+
+
+def receive(project: Project, file: "UploadedFile[bytes]") -> Upload:
+    name = file.name or "upload"
+    check_size(name, file.size or 0)
+    for stale in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
+        discard(stale)
+    upload = Upload(project=project, name=name)
+    upload.file.save(new_token(), file)
+    return upload
+
+
+def discard(upload: Upload) -> None:
+    upload.file.delete(save=False)
+    upload.delete()
+
+
+def preview(upload: Upload, chosen: Mapping[str, str], kind: str) -> Preview:
+    """As much as can be read, and the error that stopped the rest."""
+    shown = Preview(kind=kind)
+    try:
+        table = read_corpus_table(Path(upload.file.path), chosen, upload.name)
+        shown.rows = len(table.rows)
+        shown.columns = [
+            {"name": name, "role": chosen.get(name, METADATA), "example": str(example[:200])}
+            for name, example in zip(table.columns, table.rows[0][1], strict=True)
+        ]
+        for column, role in zip(shown.columns, column_roles(table, chosen), strict=True):
+            column["role"] = role
+        _describe(shown, parse_corpus(table, chosen))
+    except InputError as error:
+        shown.error = str(error)
+    return shown
+
+
+def _describe(shown: Preview, parsed: ParsedFile) -> None:
+    items = list(parsed.items.values())
+    shown.items = len(items)
+    shown.kind = shown.kind or parsed.likely_kind
+    counts = Counter({REFERENCE: sum(len(item.references) for item in items)})
+    counts.update(system for item in items for system in item.responses)
+    empty = Counter(system for item in items for system, text in item.responses.items() if not text.strip())
+    shown.systems = [{"name": name, "responses": n, "empty": empty[name]} for name, n in counts.items() if n]
+    shown.examples = [
+        {
+            "key": item.key,
+            "turns": turns(item.fields.get("context", ""), shown.kind),
+            "responses": [*((REFERENCE, text) for _, text in item.references), *item.responses.items()],
+        }
+        for item in items[:PREVIEW_ITEMS]
+    ]
+
+
+def confirm(upload: Upload, chosen: Mapping[str, str], name: str, kind: str) -> Imported:
+    table = read_corpus_table(Path(upload.file.path), chosen, upload.name)
+    imported = import_corpus(upload.project, name, parse_corpus(table, chosen), kind)
+    discard(upload)
+    return imported

@@ -1,0 +1,185 @@
+"""The one reader behind every upload and command: CSV, TSV, JSONL, JSON and XLSX."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from annotation.errors import InputError, quoted
+from annotation.files.formulas import unguard
+from annotation.files.table import JsonCell, Row, Table, header_key, row_error
+
+MAX_BYTES = 1_000_000_000
+MAX_CELL = 1_000_000
+MAX_COLUMNS = 2_000
+HEADER_ROWS = 30  # how far down the header may be
+SEPARATORS = ",;\t|"
+
+
+def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
+    """Read a file whose header is the row with the most `known` names (as `header_key` spells them)."""
+    name = name or path.name
+    suffix = Path(name).suffix.lower()
+    data = read_bytes(path, name)
+    if suffix == ".xlsx":
+        return _from_grid(name, _sheet_rows(name, data), known)
+    text = decode(data)
+    if suffix in (".jsonl", ".ndjson", ".json") or text[:100].lstrip().startswith('{"'):
+        return _from_records(name, _json_records(name, text))
+    if "\0" in text[:100]:
+        raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL or XLSX.")
+    separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
+    return _from_grid(name, _delimited_rows(name, text, separator), known)
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        check_size(name, path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}.") from None
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds {size // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB.")
+
+
+def decode(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _delimited_rows(name: str, text: str, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_BYTES)
+    number = 0
+    try:
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True)
+        for number, cells in enumerate(reader, 1):
+            yield number, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+    except csv.Error as error:
+        cause = f'a quotation mark opens a cell but does not close it ({error}). Write " in a cell as ""'
+        raise row_error(name, number + 1, cause) from None
+
+
+def _first_rows(name: str, text: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(InputError):  # a wrong separator trips over quotes; the right one reports them later
+        rows.extend(islice(_delimited_rows(name, text[:MAX_CELL], separator), HEADER_ROWS))
+    return rows
+
+
+def _sheet_rows(name: str, data: bytes) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        check_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0)
+        rows = sheet.to_python(skip_empty_area=False)
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise InputError(f"{name} is not a readable XLSX workbook: {error}.") from None
+    return ((number, [_as_text(cell) for cell in cells]) for number, cells in enumerate(rows, 1))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return _with_lf(value)
+    if value is None:
+        return ""
+    if isinstance(value, list | dict):
+        return JsonCell(orjson.dumps(value).decode())
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _find_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int, int], int]:
+    """The best candidate's score and index: most known names, else the first row with several cells."""
+    scores = [
+        (len({header_key(cell[:300]) for cell in cells} & set(known)), min(2, sum(map(bool, cells))))
+        for _, cells in rows
+    ]
+    return (max(scores), scores.index(max(scores))) if scores else ((0, 0), 0)
+
+
+def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
+    filled = (row for row in rows if any(map(str.strip, row[1])))
+    top = list(islice(filled, HEADER_ROWS))
+    if not top:
+        raise InputError(f"{name} is empty.")
+    start = _find_header(top, known)[1]
+    header_row, header = top[start][0], [cell.strip() for cell in top[start][1]]
+    width = max((index for index, column in enumerate(header) if column), default=0) + 1
+    # A column without a name, such as a row index that pandas wrote, is dropped.
+    named = [index for index, column in enumerate(header) if column]
+
+    def body() -> Iterator[Row]:
+        for number, cells in chain(top[start + 1 :], filled):
+            if len(cells) < width or any(map(str.strip, cells[width:])):
+                hint = ". Put a cell that holds the separator in double quotes" if len(cells) > width else ""
+                raise row_error(name, number, f"{len(cells)} cells, but the header has {width}{hint}")
+            if cells[0] != header[0] or list(cells) != header:  # files joined end to end repeat the header
+                yield number, cells if len(cells) == len(named) else [cells[index] for index in named]
+
+    return _checked(name, [header[index] for index in named], body(), header_row)
+
+
+def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    line = 0
+    try:
+        if re.match(r"\s*\[", text):
+            yield from enumerate(orjson.loads(text), 1)
+            return
+        for line, source in enumerate(io.StringIO(text, newline=None)):
+            if source.strip():
+                yield line + 1, orjson.loads(source.rstrip())
+    except orjson.JSONDecodeError as error:
+        cause = f"not valid JSON ({error.msg}). Each line must be one whole object"
+        raise row_error(name, line + error.lineno, cause) from None
+
+
+def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
+    columns: dict[str, None] = {}
+    rows = []
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise row_error(name, number, 'expected an object, such as {"item_id": "1", "context": "…"}')
+        try:
+            cells = {key.strip(): _as_text(value) for key, value in record.items() if key.strip()}
+        except orjson.JSONEncodeError:
+            raise row_error(name, number, "a value is nested more than 254 levels deep") from None
+        columns.update(dict.fromkeys(cells))
+        if any(cells.values()):
+            rows.append((number, cells))
+    body = ((number, [cells.get(column, "") for column in columns]) for number, cells in rows)
+    return _checked(name, list(columns), body, 1)
+
+
+def _checked(name: str, columns: list[str], rows: Iterable[Row], header_row: int) -> Table:
+    if len(columns) > MAX_COLUMNS:
+        raise row_error(name, header_row, f"{len(columns):,} columns; the limit is {MAX_COLUMNS:,}")
+    if repeated := [column for column, count in Counter(columns).items() if count > 1]:
+        raise row_error(name, header_row, f"more than one column is called {quoted(repeated[0])}")
+    table = Table(name, columns, list(rows), header_row)
+    for number, cells in table.rows:
+        whole = "".join(cells)
+        if "\0" in whole:
+            raise table.error(number, "it holds a NUL character, which cannot be stored")
+        if len(whole) > MAX_CELL and (longest := max(map(len, cells))) > MAX_CELL:
+            raise table.error(number, f"a cell has {longest:,} characters; the limit is {MAX_CELL:,}")
+    if not table.rows:
+        raise InputError(f"{name} has no rows of data.")
+    return table

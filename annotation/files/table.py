@@ -1,0 +1,62 @@
+"""What every kind of file is read into: named columns of text."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from annotation.errors import InputError, listed, quoted
+
+Row = tuple[int, Sequence[str]]  # the number is the one that a spreadsheet or an editor shows
+Aliases = Mapping[str, Sequence[str]]  # role: the column names that mean it, best first
+
+
+class JsonCell(str):
+    """A JSON list or object. As text it is its JSON."""
+
+
+def header_key(name: str) -> str:
+    """`Item ID`, `item-id` and `item_id` are one name."""
+    return re.sub(r"[\s_.\-]+", "", name).casefold()
+
+
+def vocabulary(aliases: Aliases, more: Iterable[str] = ()) -> set[str]:
+    return {header_key(name) for names in (*aliases.values(), more) for name in names}
+
+
+def row_error(file: str, row: int, cause: str) -> InputError:
+    return InputError(f"{file}, row {row}: {cause}.")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[str]
+    rows: list[Row]
+    header_row: int = 1
+
+    def error(self, row: int, cause: str) -> InputError:
+        return row_error(self.name, row, cause)
+
+    def missing(self, role: str) -> InputError:
+        return self.error(self.header_row, f"no column for {role}. The columns are {listed(self.columns)}")
+
+    def column(self, name: str) -> int:
+        for matches in (lambda column: column == name, lambda column: header_key(column) == header_key(name)):
+            for index, column in enumerate(self.columns):
+                if matches(column):
+                    return index
+        raise self.missing(quoted(name))
+
+    def roles(self, aliases: Aliases, chosen: Mapping[str, str]) -> dict[int, str]:
+        """The role of each column that has one. `chosen` (column: role) overrides the usual names."""
+        roles = {self.column(name): role for name, role in chosen.items()}
+        keys = [header_key(column) for column in self.columns]
+        for role, names in aliases.items():
+            found = [index for index, given in roles.items() if given == role]
+            for name in map(header_key, names):
+                found = found or [i for i, key in enumerate(keys) if key == name and i not in roles]
+            if len(found) > 1:
+                rivals = listed(self.columns[index] for index in found)
+                raise self.error(self.header_row, f"more than one column is {role}: {rivals}")
+            roles.update(dict.fromkeys(found, role))
+        return roles

@@ -1,0 +1,85 @@
+"""Writes a tidy table as CSV, JSONL or XLSX. Text stays text in each."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from annotation.errors import InputError
+from annotation.files.formulas import guard
+
+XLSX_MAX_CELL = 32_767
+XLSX_MAX_ROWS = 1_048_576
+
+
+@dataclass(frozen=True)
+class Export:
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]  # text, numbers and None
+
+
+def write_csv(export: Export, target: IO[bytes]) -> None:
+    stream = io.TextIOWrapper(target, encoding="utf-8", newline="")
+    writer = csv.writer(stream)
+    writer.writerow(map(guard, export.columns))
+    writer.writerows([guard(cell) if type(cell) is str else cell for cell in row] for row in export.rows)
+    stream.detach()
+
+
+def write_jsonl(export: Export, target: IO[bytes]) -> None:
+    for row in export.rows:
+        target.write(orjson.dumps(dict(zip(export.columns, row, strict=True))) + b"\n")
+
+
+def write_xlsx(export: Export, target: IO[bytes]) -> None:
+    import xlsxwriter  # slow to import
+
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(target, {"constant_memory": True, **as_text}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(export.columns):
+            sheet.write_string(0, column, name)
+        for number, row in enumerate(export.rows, 1):
+            if number >= XLSX_MAX_ROWS:
+                raise InputError(f"XLSX holds at most {XLSX_MAX_ROWS:,} rows. Export CSV or JSONL instead.")
+            for column, cell in enumerate(row):
+                if not isinstance(cell, str):
+                    sheet.write(number, column, cell)
+                elif len(cell) <= XLSX_MAX_CELL:
+                    sheet.write_string(number, column, cell)  # `write` would make {=...} a formula
+                else:
+                    raise InputError(
+                        f"Row {number + 1}, {export.columns[column]}: {len(cell):,} characters, but an XLSX "
+                        f"cell holds {XLSX_MAX_CELL:,}. Export CSV or JSONL instead."
+                    )
+
+
+WRITERS: dict[str, Callable[[Export, IO[bytes]], None]] = {
+    "csv": write_csv,
+    "jsonl": write_jsonl,
+    "xlsx": write_xlsx,
+}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is complete."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            with path.open("wb") as stream:
+                yield stream
+            return
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder) / "draft"
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

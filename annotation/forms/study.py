@@ -1,0 +1,115 @@
+"""The study form, which reads and writes a StudySpec."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from annotation.errors import InputError, validated
+from annotation.forms import LongText
+from annotation.forms.criteria import criteria_formset
+from annotation.forms.selection import SelectionForm
+from annotation.models import Dataset
+from annotation.names import MAX_NAME, REFERENCE
+from annotation.protocols.base import Protocol
+from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
+
+
+def starting_spec(dataset: Dataset, protocol: Protocol) -> StudySpec:
+    """A preset's values, before the researcher has changed any."""
+    taken = set(dataset.project.studies.values_list("name", flat=True))
+    base = f"{dataset.name[:150]} {protocol.title}"
+    name = next(name for n in range(1, len(taken) + 2) if (name := base + f" {n}" * (n > 1)) not in taken)
+    return StudySpec(
+        name=name,
+        dataset=dataset.name,
+        protocol=protocol.key,
+        raters=[f"rater-{number}" for number in (1, 2, 3)],
+        criteria=list(protocol.criteria),
+        guidelines=protocol.guidelines,
+    )
+
+
+class StudyForm(SelectionForm):
+    name = forms.CharField(max_length=MAX_NAME, help_text="Raters never see it.")
+    raters = LongText(
+        label="Named raters",
+        required=False,
+        help_text="One per line, or separated by commas. Each gets a private link and an equal share. "
+        "Six or more can confirm much smaller differences than three.",
+    )
+    raters_per_item = forms.IntegerField(min_value=1, max_value=100)
+    completion_code = forms.CharField(
+        required=False,
+        max_length=MAX_NAME,
+        help_text="With a code, the study also gets one link for a crowd.",
+    )
+    tasks_per_rater = forms.IntegerField(
+        label="Tasks per crowd rater", min_value=1, initial=20, required=False
+    )
+    guidelines = LongText(rows=6, help_text="Raters read these first, and can reopen them with one key.")
+
+    def __init__(self, dataset: Dataset, start: StudySpec, data: Any = None) -> None:
+        super().__init__(dataset, data, start)
+        self.start = start
+        self.initial |= start.model_dump(exclude={"filter", "raters"}) | {"raters": "\n".join(start.raters)}
+        self.initial |= start.crowd.model_dump() if start.crowd else {}
+        self.criteria = None
+        if start.criteria:
+            self.criteria = criteria_formset(start.criteria, start.protocol == "rating", data)
+            self._add_comparison_fields()
+
+    def _add_comparison_fields(self) -> None:
+        start, names = self.start, list(self.dataset.system_ids())
+        names.sort(key=lambda name: start.systems.index(name) if name in start.systems else len(names))
+        systems = [(name, "reference (human)" if name == REFERENCE else name) for name in names]
+        # A criterion is chosen by its place in the form, since the same request can rename it.
+        questions = [(form.prefix, form["name"].value() or "New criterion") for form in self.criteria or ()]
+        self.fields["systems"] = forms.MultipleChoiceField(
+            choices=systems, widget=forms.CheckboxSelectMultiple
+        )
+        if start.protocol == "ab":
+            against = [("", "All pairs"), *((name, f"{label} against each other") for name, label in systems)]
+            self.fields["baseline"] = forms.ChoiceField(
+                label="Pairs to compare", choices=against, required=False
+            )
+        else:
+            self.fields[MOST_SUPPORTIVE] = forms.BooleanField(
+                label="Ask for the Most Supportive pick", required=False
+            )
+            questions.append((MOST_SUPPORTIVE, "Most Supportive"))
+        for name, label in (("a", "System"), ("b", "against")):
+            self.fields[name] = forms.ChoiceField(
+                label=label, choices=[("", "None"), *systems], required=False
+            )
+        self.fields["criterion"] = forms.ChoiceField(label="on", choices=questions, required=False)
+        if primary := start.primary:
+            places = {criterion.key: f"criteria-{index}" for index, criterion in enumerate(start.criteria)}
+            self.initial |= primary.model_dump() | {
+                "criterion": places.get(primary.criterion, MOST_SUPPORTIVE)
+            }
+
+    def is_valid(self) -> bool:
+        return super().is_valid() & (self.criteria is None or self.criteria.is_valid())
+
+    def spec(self) -> StudySpec:
+        data = self.cleaned_data
+        plain = ("name", "systems", "baseline", "raters_per_item", "guidelines", MOST_SUPPORTIVE)
+        spec = self.selection().model_dump() | {name: data[name] for name in plain if name in data}
+        spec |= {"dataset": self.dataset.name, "protocol": self.start.protocol}
+        spec["raters"] = [name for name in re.split(r"[\n,;]", data["raters"]) if name.strip()]
+        if data["completion_code"]:
+            crowd = {name: data[name] for name in ("completion_code", "tasks_per_rater") if data[name]}
+            spec["crowd"] = (self.start.crowd.model_dump() if self.start.crowd else {}) | crowd
+        if self.criteria is not None:
+            kept = [form for form in self.criteria if form.cleaned_data and not form.cleaned_data["DELETE"]]
+            if not kept:
+                raise InputError("Keep at least one criterion.")
+            criteria = {form.prefix: form.criterion() for form in kept}
+            spec["criteria"] = list(criteria.values())
+            if data["a"] or data["b"]:
+                keys = {place: c["key"] for place, c in criteria.items()} | {MOST_SUPPORTIVE: MOST_SUPPORTIVE}
+                if not (data["a"] and data["b"] and data["criterion"] in keys):
+                    raise InputError("The primary comparison needs two systems and a criterion that is kept.")
+                spec["primary"] = {"a": data["a"], "b": data["b"], "criterion": keys[data["criterion"]]}
+        return validated(StudySpec, spec)

@@ -1,0 +1,47 @@
+import tomllib
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.errors import InputError, validated
+from annotation.files.reading import decode, read_bytes
+from annotation.links import absolute, crowd_link
+from annotation.management import options
+from annotation.management.base import SiteCommand
+from annotation.studies.drafting import save_draft
+from annotation.studies.lifecycle import launch
+from annotation.studies.spec import StudySpec
+
+
+class Command(SiteCommand):
+    help = "Create a study from a TOML file, and print its raters' links."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("spec", type=Path, metavar="SPEC.toml")
+        parser.add_argument("--launch", action="store_true", help="Otherwise it stays a draft.")
+        options.add_project(parser)
+        options.add_format(parser)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        path = given["spec"]
+        text = decode(read_bytes(path, path.name))
+        try:
+            spec = validated(StudySpec, tomllib.loads(text))
+            study = save_draft(options.find_dataset(spec.dataset, given), spec)
+        except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{path.name}: {error}") from None
+        if given["launch"]:
+            try:
+                launch(study)
+            except BaseException:
+                study.delete()
+                raise
+        else:
+            self.note(f"This is a draft. Preview and launch it at {absolute(study.get_absolute_url())}")
+        links = {rater.name: absolute(rater.get_absolute_url()) for rater in study.raters.order_by("pk")}
+        crowd = {"crowd_link": crowd_link(study)} if spec.crowd else {}
+        lines = [
+            f"{study.name}: {study.state}",
+            *(f"{name}  {link}" for name, link in (links | crowd).items()),
+        ]
+        self.report(given, {"name": study.name, "links": links, **crowd}, lambda: "\n".join(lines))

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.corpus.importing import import_corpus
+from annotation.corpus.parsing import ROLES, parse_corpus, read_corpus_table
+from annotation.errors import listed
+from annotation.management import options
+from annotation.management.base import SiteCommand
+from annotation.models import Dataset
+
+
+class Command(SiteCommand):
+    help = "Import items and responses, all or nothing. An existing dataset gains what it lacks."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="CSV, TSV, JSONL, JSON or XLSX; long or wide.")
+        parser.add_argument("--dataset", required=True, metavar="NAME")
+        parser.add_argument("--kind", choices=Dataset.Kind.values, default="", help="Guessed when absent.")
+        options.add_map(parser)
+        options.add_project(parser)
+        options.add_format(parser)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        mapping = options.mapping(given, ROLES)
+        parsed = parse_corpus(read_corpus_table(given["file"], mapping), mapping)
+        added = import_corpus(options.find_project(given), given["dataset"], parsed, given["kind"])
+        dataset, systems = added.dataset, list(added.dataset.system_ids())
+        document: dict[str, Any] = {"dataset": dataset.name, "kind": dataset.kind, "systems": systems}
+        document |= {"items": added.items, "responses": added.responses}
+        self.report(
+            given, document, lambda: f"{added.summary}\nIt holds {dataset.kind}. Systems: {listed(systems)}."
+        )

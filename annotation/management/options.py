@@ -1,0 +1,112 @@
+"""Options that several commands take, and finding what they name."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.db.models import Q, QuerySet
+
+from annotation.corpus.filters import Selection
+from annotation.corpus.selecting import matching, splits
+from annotation.errors import InputError, listed, quoted, validated
+from annotation.models import Dataset, Project, Study
+from annotation.projects import default_project
+
+Given = dict[str, Any]
+Named = TypeVar("Named", Dataset, Study)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"expected NAME=VALUE, not {quoted(text)}")
+    return name.strip(), value
+
+
+def model_name(text: str) -> str:
+    """A folder is stored in full, since a worker may resume the run from elsewhere."""
+    return str(Path(text).resolve()) if Path(text).is_dir() else text
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["text", "json"], default="text")
+
+
+def add_project(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", help="A project's name or number, where a name alone is ambiguous.")
+
+
+def add_map(parser: ArgumentParser) -> None:
+    help_text = "Give a column of the file its role, such as context=Dialogue. Repeatable."
+    parser.add_argument(
+        "--map", type=pair, action="append", default=[], metavar="ROLE=COLUMN", help=help_text
+    )
+
+
+def mapping(given: Given, roles: Collection[str]) -> dict[str, str]:
+    """Column: role."""
+    if unknown := [role for role, _ in given["map"] if role not in roles]:
+        raise InputError(f"--map: {listed(unknown)} is not a role. The roles are {', '.join(roles)}.")
+    return {column: role for role, column in given["map"]}
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("which items")
+    group.add_argument("--sample", default="", metavar="NAME", help="A saved sample.")
+    group.add_argument(
+        "--split", default="", help="By default test, if there is one. 'all' takes every split."
+    )
+    group.add_argument("--turns", choices=["single", "multi"], default="")
+    group.add_argument("--where", type=pair, action="append", default=[], metavar="COLUMN=VALUE")
+    group.add_argument("--limit", type=int, metavar="N", help="A seeded sample of at most N items.")
+    group.add_argument("--seed", type=int, default=1)
+
+
+def selection(given: Given, dataset: Dataset | None = None) -> Selection:
+    wanted = {"split": given["split"], "turns": given["turns"], "where": dict(given["where"])}
+    chosen = {"sample": given["sample"], "filter": wanted, "items": given["limit"], "seed": given["seed"]}
+    found = validated(Selection, chosen)
+    if dataset and found.items and found.items >= matching(dataset, found.held_out(splits(dataset))).count():
+        found.items = None  # a limit is a ceiling, not a size to reach
+    return found
+
+
+def find_project(given: Given) -> Project:
+    if (name := given["project"]) is None:
+        return default_project()
+    found = Project.objects.filter(Q(name=name) | Q(pk=name) if name.isdecimal() else Q(name=name))
+    if len(found) != 1:
+        known = listed(f"{project.pk}: {project.name}" for project in found or Project.objects.all())
+        raise InputError(
+            f"--project {quoted(name)} matches {len(found)} projects. Give a number from {known}."
+        )
+    return found[0]
+
+
+def find_dataset(name: str, given: Given) -> Dataset:
+    return _find(Dataset.objects.filter(ready=True), "dataset", name, given)
+
+
+def find_study(name: str, given: Given) -> Study:
+    return _find(Study.objects.all(), "study", name, given)
+
+
+def _find(known: QuerySet[Named], what: str, name: str, given: Given) -> Named:
+    if given["project"] is not None:
+        known = known.filter(project=find_project(given))
+    found = known.filter(name=name.strip())
+    if not found:
+        raise InputError(
+            f"There is no {what} {quoted(name)}. Known: {listed(known.values_list('name', flat=True))}."
+        )
+    if len(found) > 1:
+        projects = listed(f"{one.project_id}: {one.project.name}" for one in found)
+        raise InputError(
+            f"Several projects have a {what} {quoted(name)}. Add --project with a number from {projects}."
+        )
+    return found[0]

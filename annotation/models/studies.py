@@ -1,0 +1,127 @@
+"""Studies, their seats, and what raters answered."""
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.models.corpus import Dataset, Item
+from annotation.models.projects import Project, new_token
+from annotation.names import MAX_NAME
+from annotation.studies.spec import StudySpec
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies")
+    name = models.CharField(max_length=MAX_NAME)
+    settings = models.JSONField()  # a complete StudySpec, frozen at launch
+    state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
+    seats = models.PositiveIntegerField(default=0)  # the number of answers planned
+    crowd_token = models.CharField(max_length=64, unique=True, default=new_token)
+    created = models.DateTimeField(default=timezone.now)
+    launched = models.DateTimeField(null=True)
+    closed = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_study_per_name")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def spec(self) -> StudySpec:
+        return StudySpec.model_validate(self.settings)
+
+    @property
+    def has_simulated_raters(self) -> bool:
+        return self.raters.filter(simulated=True).exists()
+
+
+class Unit(models.Model):
+    """One screen's content. It has one seat for each rater who is to judge it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="units", db_index=False)
+    item = models.ForeignKey(Item, models.PROTECT, related_name="units")
+    number = models.PositiveIntegerField()
+    orders = models.JSONField()  # for each seat, the response ids as it displays them
+    detail = models.JSONField(default=dict)  # the protocol's own, such as sentence offsets
+    free_seats = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_unit_per_number")]
+        indexes = [
+            models.Index(
+                fields=["study", "-free_seats", "number"],
+                condition=models.Q(free_seats__gt=0),
+                name="units_with_free_seats",
+            )
+        ]
+
+
+class Rater(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
+    name = models.CharField(max_length=MAX_NAME)  # a pseudonym for a crowd rater
+    platform_id = models.CharField(max_length=MAX_NAME, blank=True)  # set for crowd raters only
+    token = models.CharField(max_length=64, unique=True, default=new_token)
+    simulated = models.BooleanField(default=False)
+    tasks = models.PositiveIntegerField(default=0)
+    changes = models.PositiveIntegerField(default=0)  # rises with anything that can alter results
+    last_seen = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)  # after this a crowd rater's open seats can be taken
+    exclusion = models.TextField(blank=True)  # the reason; empty while the rater counts
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_rater_per_name"),
+            models.UniqueConstraint(
+                fields=["study", "platform_id"],
+                condition=~models.Q(platform_id=""),
+                name="one_rater_per_platform_id",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("rater", args=[self.token])
+
+
+class Assignment(models.Model):
+    """A unit given to a rater. Its answer counts only while it holds a seat."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="assignments", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
+    number = models.PositiveIntegerField()  # its place in the rater's list, from 1
+    seat = models.PositiveIntegerField(null=True)  # None once expired or excluded
+    shown = models.JSONField()  # response ids in display order
+    revision = models.PositiveIntegerField(default=0)  # of the current judgment; 0 while unanswered
+    draft = models.TextField(blank=True)  # the page's half-filled answer, as JSON
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["unit", "rater"], name="one_assignment_per_rater"),
+            models.UniqueConstraint(fields=["unit", "seat"], name="one_assignment_per_seat"),
+            models.UniqueConstraint(fields=["rater", "number"], name="one_assignment_per_number"),
+        ]
+        indexes = [
+            models.Index(fields=["rater", "number"], condition=models.Q(revision=0), name="open_assignments")
+        ]
+
+
+class Judgment(models.Model):
+    """A rater's whole answer. A change of mind adds a revision; nothing is overwritten."""
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="judgments", db_index=False)
+    revision = models.PositiveIntegerField()
+    answer = models.JSONField()  # against response ids, not display positions
+    seconds = models.FloatField(null=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "revision"], name="one_judgment_per_revision")
+        ]

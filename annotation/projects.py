@@ -1,0 +1,56 @@
+"""Creating projects and joining them."""
+
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.errors import InputError
+from annotation.models import Invitation, Membership, Project
+from annotation.names import required_name
+
+OWNER = "owner"
+DEFAULT_PROJECT = "My project"
+INVITATION_LIFE = timedelta(days=7)
+
+
+def site_owner() -> User:
+    """The first administrator. One is made if need be, with no password: they sign in by link."""
+    if owner := User.objects.filter(is_superuser=True).order_by("pk").first():
+        return owner
+    defaults = {"is_superuser": True, "password": make_password(None)}
+    return User.objects.get_or_create(username=OWNER, defaults=defaults)[0]
+
+
+@transaction.atomic
+def create_project(name: str, owner: User) -> Project:
+    project = Project.objects.create(name=required_name(name, "Project"))
+    project.memberships.create(user=owner, role=Membership.Role.OWNER)
+    return project
+
+
+@transaction.atomic
+def default_project() -> Project:
+    """Where commands put new datasets."""
+    owner = User.objects.select_for_update(no_key=True).get(pk=site_owner().pk)
+    owned = Project.objects.filter(memberships__user=owner, memberships__role=Membership.Role.OWNER)
+    return owned.filter(name=DEFAULT_PROJECT).order_by("pk").first() or create_project(DEFAULT_PROJECT, owner)
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires__gt=timezone.now())
+
+
+def invite(project: Project) -> Invitation:
+    return project.invitations.create(expires=timezone.now() + INVITATION_LIFE)
+
+
+@transaction.atomic
+def join(invitation: Invitation, user: User) -> None:
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise InputError("This invitation has already been used.")
+    defaults = {"role": Membership.Role.RESEARCHER}
+    Membership.objects.get_or_create(project=invitation.project, user=user, defaults=defaults)

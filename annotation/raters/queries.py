@@ -1,0 +1,40 @@
+"""The SQL behind a rater's requests. Both databases run it.
+
+It is the one path written without the ORM, which costs about three times the CPU here. Every statement finds
+its rows through an index, so the cost depends neither on the study's size nor on how much is done. The
+tests check the query plans.
+"""
+
+IDENTIFY = """
+SELECT r.id, r.tasks, r.platform_id, r.exclusion, s.id, s.state, s.settings, d.kind
+FROM annotation_rater r
+JOIN annotation_study s ON s.id = r.study_id
+JOIN annotation_dataset d ON d.id = s.dataset_id
+WHERE r.token = %s
+"""
+
+_TASKS = """
+SELECT a.id, a.number, a.revision, a.seat, a.draft, i.context, a.shown, u.detail, j.answer
+FROM annotation_assignment a
+JOIN annotation_unit u ON u.id = a.unit_id
+JOIN annotation_item i ON i.id = u.item_id
+LEFT JOIN annotation_judgment j ON j.assignment_id = a.id AND j.revision = a.revision
+"""
+OPEN_TASKS = _TASKS + "WHERE a.rater_id = %s AND a.revision = 0 ORDER BY a.number LIMIT 2"
+TASK_BY_ID = _TASKS + "WHERE a.rater_id = %s AND a.id = %s"
+TASK_BY_NUMBER = _TASKS + "WHERE a.rater_id = %s AND a.number = %s"
+
+TEXTS = "SELECT id, text FROM annotation_response WHERE id IN ({})"
+
+# It comes first in a save, and its row lock puts one rater's saves in order.
+TOUCH_RATER = """
+UPDATE annotation_rater SET changes = changes + 1, last_seen = %s, lease_until = %s
+WHERE id = %s AND exclusion = ''
+"""
+ADD_JUDGMENT = """
+INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created)
+VALUES (%s, %s, %s, %s, %s)
+"""
+SET_REVISION = "UPDATE annotation_assignment SET revision = %s, draft = '' WHERE id = %s"
+# A draft that arrives after its answer was saved matches no row.
+SET_DRAFT = "UPDATE annotation_assignment SET draft = %s WHERE rater_id = %s AND id = %s AND revision = %s"

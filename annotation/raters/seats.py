@@ -1,0 +1,129 @@
+"""Who holds which seat after launch: crowd admission, leases, exclusion and replacement.
+
+Seats change hands only under a lock on the study's row, which SQLite's single writer gives anyway. Whoever
+needs a rater's row too takes that first; admission, which cannot, skips raters that are locked.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotation.errors import InputError, quoted
+from annotation.models import Assignment, Rater, Study, Unit
+from annotation.names import required_name
+from annotation.protocols import get_protocol
+from annotation.studies.lifecycle import assign
+
+
+@transaction.atomic
+def admit(study: Study, platform_id: str) -> Rater | None:
+    """The crowd rater with this id, given a bundle of tasks on first arrival. None when there is no work."""
+    study = _lock(study.pk)
+    if known := study.raters.filter(platform_id=platform_id).first():
+        return known
+    crowd = study.spec.crowd
+    if crowd is None or study.state != Study.State.OPEN:
+        return None
+    _expire_leases(study)
+    if not (units := list(_with_free_seats(study)[: crowd.tasks_per_rater])):
+        return None
+    number = study.raters.exclude(platform_id="").count() + 1
+    while study.raters.filter(name=f"crowd-{number:04}").exists():
+        number += 1
+    lease = timezone.now() + timedelta(minutes=crowd.lease_minutes)
+    rater = study.raters.create(name=f"crowd-{number:04}", platform_id=platform_id, lease_until=lease)
+    _seat(rater, units)
+    return rater
+
+
+@transaction.atomic
+def add_rater(study: Study, name: str) -> Rater:
+    """A further named rater, who takes one free seat on every unit that has one."""
+    study, name = _lock(study.pk), required_name(name, "Rater")
+    if study.raters.filter(name=name).exists():
+        raise InputError(f"This study already has a rater called {quoted(name)}.")
+    _expire_leases(study)
+    if not (units := list(_with_free_seats(study))):
+        raise InputError("Every seat is taken, so a new rater would have nothing to do.")
+    rater = study.raters.create(name=name)
+    _seat(rater, units)
+    return rater
+
+
+@transaction.atomic
+def exclude(rater: Rater, reason: str) -> None:
+    """The rater's answers stay on record but stop counting, and all their seats reopen."""
+    if not reason.strip():
+        raise InputError("Give a reason for the exclusion.")
+    _set_exclusion(rater, reason.strip())
+    _release(rater.assignments.all())
+
+
+@transaction.atomic
+def reinstate(rater: Rater) -> int:
+    """Undo an exclusion. Returns how many of the rater's seats others have taken since."""
+    _set_exclusion(rater, "")
+    unseated = list(rater.assignments.filter(seat=None).values_list("pk", flat=True))
+    return sum(not retake_seat(rater.study_id, assignment) for assignment in unseated)
+
+
+def retake_seat(study: int, assignment: int) -> bool:
+    """Seat a late or reinstated assignment, if its unit still has room. Call it in a transaction."""
+    _lock(study)
+    unit = Unit.objects.get(assignments=assignment)
+    if not unit.free_seats:
+        return False
+    Assignment.objects.filter(pk=assignment).update(seat=_take([unit])[0])
+    return True
+
+
+def _lock(study: int) -> Study:
+    return Study.objects.select_for_update(no_key=True).get(pk=study)
+
+
+def _set_exclusion(rater: Rater, reason: str) -> None:
+    Rater.objects.filter(pk=rater.pk).update(exclusion=reason, changes=F("changes") + 1)
+    _lock(rater.study_id)
+
+
+def _with_free_seats(study: Study) -> QuerySet[Unit]:
+    # Emptiest first: that needs the fewest people, and no fixed group of raters rates a fixed block of items.
+    return study.units.filter(free_seats__gt=0).order_by("-free_seats", "number")
+
+
+def _expire_leases(study: Study) -> None:
+    lapsed = study.raters.filter(lease_until__lt=timezone.now())
+    for rater in lapsed.select_for_update(no_key=True, skip_locked=True):
+        _release(rater.assignments.filter(revision=0))
+        Rater.objects.filter(pk=rater.pk).update(lease_until=None)
+
+
+def _release(assignments: QuerySet[Assignment]) -> None:
+    """`assignments` are one rater's, so each is on another unit."""
+    seated = assignments.exclude(seat=None)
+    Unit.objects.filter(pk__in=seated.values("unit")).update(free_seats=F("free_seats") + 1)
+    seated.update(seat=None)
+
+
+def _take(units: Sequence[Unit]) -> list[int]:
+    """Take the lowest free seat of each unit."""
+    taken = defaultdict(set)
+    for start in range(0, len(units), 2000):
+        batch = [unit.pk for unit in units[start : start + 2000]]
+        for unit, seat in Assignment.objects.filter(unit__in=batch).values_list("unit", "seat"):
+            taken[unit].add(seat)
+        Unit.objects.filter(pk__in=batch).update(free_seats=F("free_seats") - 1)
+    return [next(s for s in range(len(unit.orders)) if s not in taken[unit.pk]) for unit in units]
+
+
+def _seat(rater: Rater, units: list[Unit]) -> None:
+    if get_protocol(rater.study.spec.protocol).keeps_items_together:
+        units.sort(key=lambda unit: unit.number)
+    else:
+        random.Random(f"{rater.study.spec.seed}:{rater.name}").shuffle(units)
+    assign(rater, [(u.pk, seat, u.orders[seat]) for u, seat in zip(units, _take(units), strict=True)])

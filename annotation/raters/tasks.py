@@ -1,0 +1,93 @@
+"""Reading a rater's tasks, in the shape that their browser gets."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from django.db import connection
+
+from annotation.protocols.base import Json, Protocol, Screen
+from annotation.raters import queries
+from annotation.raters.visitor import RefusedError, Visitor
+
+MAX_ID = 2**63 - 1
+
+
+class Task(NamedTuple):
+    id: int
+    number: int
+    screen: Screen
+    revision: int = 0
+    seated: bool = True
+    answer: Json | None = None
+    draft: str = ""
+
+    def for_browser(self, protocol: Protocol, kind: str, total: int, texts: Mapping[int, str]) -> Json:
+        """Only what is listed here leaves the server: no system, response id or item id."""
+        shown = {
+            "id": self.id,
+            "number": self.number,
+            "total": total,
+            "revision": self.revision,
+            "responses": [{"text": texts[response]} for response in self.screen.shown],
+            **protocol.show(self.screen, kind),
+        }
+        if self.answer:
+            shown["answer"] = protocol.as_body(self.screen, self.answer)
+        if self.draft:
+            shown["draft"] = orjson.loads(self.draft)
+        return shown
+
+
+def _fetch(query: str, parameters: Sequence[Any]) -> list[Task]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        rows = cursor.fetchall()
+    return [
+        Task(
+            pk,
+            number,
+            Screen(context, orjson.loads(shown), orjson.loads(detail)),
+            revision,
+            seat is not None,
+            answer and orjson.loads(answer),
+            draft,
+        )
+        for pk, number, revision, seat, draft, context, shown, detail, answer in rows
+    ]
+
+
+def find_task(visitor: Visitor, query: str, value: int) -> Task:
+    found = _fetch(query, [visitor.rater, value]) if value <= MAX_ID else []
+    if not found:
+        raise RefusedError("not_found")
+    return found[0]
+
+
+def response_texts(tasks: Sequence[Task]) -> dict[int, str]:
+    ids = [response for task in tasks for response in task.screen.shown]
+    with connection.cursor() as cursor:
+        cursor.execute(queries.TEXTS.format(", ".join(["%s"] * len(ids))), ids)
+        return dict(cursor.fetchall())
+
+
+def _reply(visitor: Visitor, tasks: Sequence[Task]) -> Json:
+    texts = response_texts(tasks)
+    shown = (task.for_browser(visitor.protocol, visitor.kind, visitor.tasks, texts) for task in tasks)
+    return dict(zip(("task", "next"), shown, strict=False))
+
+
+def one_task(visitor: Visitor, query: str, value: int) -> Json:
+    visitor.require_open_study()
+    return _reply(visitor, [find_task(visitor, query, value)])
+
+
+def open_task(visitor: Visitor) -> Json:
+    """The first unanswered task and the one after it, or the end with its completion code."""
+    tasks = _fetch(queries.OPEN_TASKS, [visitor.rater])
+    if tasks or visitor.state == "draft":
+        visitor.require_open_study()
+        return _reply(visitor, tasks)
+    if visitor.from_crowd and visitor.spec.crowd:
+        return {"task": None, "completion_code": visitor.spec.crowd.completion_code}
+    return {"task": None}

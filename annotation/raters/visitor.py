@@ -1,0 +1,63 @@
+"""The rater behind a request, and the reasons a request can be refused."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from django.db import connection
+
+from annotation.protocols import get_protocol
+from annotation.protocols.base import Protocol
+from annotation.raters import queries
+from annotation.studies.spec import StudySpec
+
+REFUSALS = {
+    "bad_link": (401, "This link is not valid. Check that you copied all of it."),
+    "excluded": (403, "This link is no longer active. Please contact the researcher."),
+    "not_found": (404, "You have no such task."),
+    "conflict": (409, "This task already has another answer. To replace it, send its current revision."),
+    "closed": (410, "This study has closed. Thank you for your time."),
+    "draft": (423, "This study has not started yet."),
+    "paused": (423, "The researcher has paused this study."),
+}
+
+
+class RefusedError(Exception):
+    def __init__(self, code: str, **more: Any) -> None:
+        self.status, detail = REFUSALS[code]
+        self.body = {"code": code, "detail": detail, **more}
+        super().__init__(detail)
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    rater: int
+    tasks: int
+    from_crowd: bool
+    study: int
+    state: str
+    spec: StudySpec
+    protocol: Protocol
+    kind: str  # of the dataset
+
+    def require_open_study(self) -> None:
+        if self.state != "open":
+            raise RefusedError(self.state)
+
+
+def identify(token: str) -> Visitor:
+    with connection.cursor() as cursor:
+        cursor.execute(queries.IDENTIFY, [token if token.isalnum() else ""])
+        row = cursor.fetchone()
+    if row is None:
+        raise RefusedError("bad_link")
+    rater, tasks, platform_id, exclusion, study, state, settings, kind = row
+    if exclusion:
+        raise RefusedError("excluded")
+    spec = _parsed_spec(settings)
+    return Visitor(rater, tasks, bool(platform_id), study, state, spec, get_protocol(spec.protocol), kind)
+
+
+@lru_cache(maxsize=64)
+def _parsed_spec(settings: str) -> StudySpec:
+    return StudySpec.model_validate_json(settings)

@@ -1,0 +1,67 @@
+// Requests to the rater API. One that cannot get through is tried again until it does.
+
+const TIMEOUT = 15000;
+const LONGEST_WAIT = 8000;
+const ENDED = [401, 403, 410];
+const NOT_OPEN = 423;
+
+function pause(milliseconds) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    addEventListener("online", resolve, { once: true });
+  });
+}
+
+export class Server {
+  /** `onTrouble` gets a sentence, or "" once all is well. `onEnded` gets why the link no longer works. */
+  constructor({ api, token }, onTrouble, onEnded) {
+    Object.assign(this, { api, token, onTrouble, onEnded });
+  }
+
+  async once(method, path, body) {
+    const response = await fetch(this.api + path, {
+      method,
+      body: body && JSON.stringify(body),
+      headers: { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" },
+      signal: AbortSignal.timeout(TIMEOUT),
+    });
+    // A Wi-Fi portal's "200 OK" is not JSON, so it fails here rather than passing for an acknowledgement.
+    const data = response.status === 204 ? {} : await response.json();
+    return { status: response.status, data, revision: Number(response.headers.get("Answer-Revision")) };
+  }
+
+  async request(method, path, body) {
+    for (let wait = 500; ; wait = Math.min(wait * 2, LONGEST_WAIT)) {
+      const reply = await this.once(method, path, body).catch(() => null);
+      if (reply?.status === NOT_OPEN) {
+        this.onTrouble(`${reply.data.detail} This page goes on by itself when it opens.`);
+      } else if (reply && ENDED.includes(reply.status)) {
+        this.onEnded(reply.data.detail);
+        return new Promise(() => {});
+      } else if (reply && (reply.status === 200 || reply.data.code)) {
+        this.onTrouble("");
+        return reply;
+      } else {
+        this.onTrouble("No connection to the server. Your answers are kept on this device, and sending is retried.");
+      }
+      await pause(wait);
+    }
+  }
+}
+
+/** Stands in for the server in a researcher's preview. */
+export class PreviewServer {
+  #open = 0;
+
+  constructor(tasks) {
+    this.tasks = tasks;
+  }
+
+  async once() {}
+
+  async request(method, path, body) {
+    if (method === "PUT") this.#open = Math.max(this.#open, parseInt(path));
+    const index = path.startsWith("?number=") ? path.split("=")[1] - 1 : this.#open;
+    return { status: 200, data: { task: this.tasks[index] ?? null }, revision: body?.revision + 1 };
+  }
+}

@@ -1,0 +1,81 @@
+"""Fills in a spec's defaults, checks it against its dataset, and stores it as a draft."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from annotation.corpus.selecting import select_items
+from annotation.errors import InputError, listed, quoted
+from annotation.models import Dataset, Rater, Study
+from annotation.protocols import PROTOCOLS, get_protocol
+from annotation.protocols.base import Protocol
+from annotation.studies.spec import Criterion, StudySpec
+
+
+def complete(spec: StudySpec) -> StudySpec:
+    """The spec with every default written out, so that later releases cannot change what a study asked."""
+    protocol = get_protocol(spec.protocol)
+    filled: dict[str, Any] = {
+        "criteria": [_with_preset(criterion, protocol) for criterion in spec.criteria or protocol.criteria],
+        "guidelines": spec.guidelines.strip() or protocol.guidelines,
+    }
+    if not spec.raters and not spec.crowd:
+        filled["raters"] = [f"rater-{number + 1}" for number in range(spec.raters_per_item)]
+    elif not spec.crowd and "raters_per_item" not in spec.model_fields_set:
+        filled["raters_per_item"] = min(spec.raters_per_item, len(spec.raters))
+    if (primary := spec.primary) and {primary.a, primary.b} <= set(spec.systems):
+        # Every pair is reported in the order of `systems`, and the primary one as a against b.
+        filled["systems"] = systems = list(spec.systems)
+        first, second = sorted((systems.index(primary.a), systems.index(primary.b)))
+        systems[first], systems[second] = primary.a, primary.b
+    spec = spec.model_copy(update=filled)
+    _check(spec, protocol)
+    return spec
+
+
+def _with_preset(criterion: Criterion, protocol: Protocol) -> Criterion:
+    presets = [preset for source in (protocol, *PROTOCOLS.values()) for preset in source.criteria]
+    preset = next((preset for preset in presets if preset.key == criterion.key), None)
+    values = preset.model_dump() if preset else {}
+    if (criterion.low, criterion.high) != (values.get("low"), values.get("high")):
+        values |= {"labels": {}, "examples": [], "example_context": ""}  # they belong to the preset's scale
+    values |= criterion.model_dump(exclude_unset=True)
+    values["name"] = values.get("name") or criterion.key.replace("_", " ").capitalize()
+    return Criterion.model_validate(values)
+
+
+def _check(spec: StudySpec, protocol: Protocol) -> None:
+    if not spec.crowd and len(spec.raters) < spec.raters_per_item:
+        raise InputError(
+            f"raters: each item needs {spec.raters_per_item} different raters, but only {len(spec.raters)} "
+            "are named. Name more, or lower the raters per item."
+        )
+    if spec.raters and not spec.named_seats:
+        raise InputError("raters: named raters and a crowd together need at least 2 raters per item.")
+    if (primary := spec.primary) and spec.systems:
+        if primary.a == primary.b or not {primary.a, primary.b} <= set(spec.systems):
+            raise InputError(f"primary: a and b must be two of the study's systems: {listed(spec.systems)}.")
+        if primary.criterion not in (questions := protocol.questions(spec)):
+            raise InputError(f"primary: {quoted(primary.criterion)} is not one of {listed(questions)}.")
+    protocol.check(spec)
+
+
+def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) -> Study:
+    """Create a draft, or change one. Raters who stay keep their links."""
+    spec = complete(spec)
+    select_items(dataset, spec, get_protocol(spec.protocol).needed_systems(spec))
+    fields = {"name": spec.name, "settings": spec.model_dump(mode="json")}
+    try:
+        with transaction.atomic():
+            if study is None:
+                study = Study.objects.create(project_id=dataset.project_id, dataset=dataset, **fields)
+            elif Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(**fields):
+                study.refresh_from_db()
+            else:
+                raise InputError("A study cannot be changed once it is launched.")
+            study.raters.exclude(name__in=spec.raters).delete()
+            known = set(study.raters.values_list("name", flat=True))
+            Rater.objects.bulk_create(Rater(study=study, name=n) for n in spec.raters if n not in known)
+    except IntegrityError:
+        raise InputError(f"name: this project already has a study called {quoted(spec.name)}.") from None
+    return study

@@ -1,0 +1,97 @@
+"""What a study asks, of whom, about which items. A TOML file and the study form both yield one."""
+
+from collections import Counter
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from annotation.corpus.filters import Selection, Settings
+from annotation.errors import quoted
+from annotation.files.table import header_key
+from annotation.names import Name, SystemName, Text
+
+MOST_SUPPORTIVE = "most_supportive"
+MAX_POINTS = 11
+Point = Annotated[int, Field(ge=-100, le=100)]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    counts = Counter(name.casefold() for name in names)  # analysis ignores letter case
+    if repeated := [name for name in names if counts[name.casefold()] > 1]:
+        raise ValueError(f"{quoted(repeated[0])} is named twice")
+    return names
+
+
+class Example(Settings):
+    score: Point
+    text: Text
+
+
+class Criterion(Settings):
+    """Fields left out take the preset's values where `key` names a preset criterion."""
+
+    key: Name
+    name: Text = ""
+    definition: Text = ""
+    low: Point = 1
+    high: Point = 5
+    labels: dict[int, Text] = {}
+    example_context: Text = ""
+    examples: list[Example] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_key_alone(cls, data: Any) -> Any:
+        return {"key": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _check_scale(self) -> Self:
+        if header_key(self.key) == header_key(MOST_SUPPORTIVE):
+            raise ValueError(f"the pick is not a criterion; switch it with {MOST_SUPPORTIVE} = true or false")
+        if not 2 <= self.high - self.low + 1 <= MAX_POINTS:
+            raise ValueError(f"a scale needs 2 to {MAX_POINTS} points, not {self.low} to {self.high}")
+        for score in [*self.labels, *(example.score for example in self.examples)]:
+            if not self.low <= score <= self.high:
+                raise ValueError(f"a label or example is for {score}, outside {self.low} to {self.high}")
+        return self
+
+
+class Primary(Settings):
+    a: SystemName
+    b: SystemName
+    criterion: Name
+
+
+class Crowd(Settings):
+    completion_code: Name
+    tasks_per_rater: int = Field(20, ge=1, le=1000)
+    lease_minutes: int = Field(60, ge=1, le=7 * 24 * 60)  # of silence, after which open seats return
+
+
+class StudySpec(Selection):
+    name: Name
+    dataset: Name
+    protocol: str
+    systems: Annotated[list[SystemName], AfterValidator(_distinct)] = []
+    baseline: Text = ""  # A/B: this system against each other one, instead of all pairs
+    raters_per_item: int = Field(3, ge=1, le=100, strict=True)
+    raters: Annotated[list[Name], AfterValidator(_distinct), Field(max_length=2000)] = []
+    crowd: Crowd | None = None
+    primary: Primary | None = None
+    criteria: list[Criterion] = Field([], max_length=12)
+    most_supportive: bool = True  # rating: ask for the pick
+    guidelines: Text = ""
+
+    @model_validator(mode="after")
+    def _check_criteria(self) -> Self:
+        _distinct([criterion.key for criterion in self.criteria])
+        return self
+
+    @property
+    def named_seats(self) -> int:
+        """Seats per unit that go to named raters at launch. A crowd always keeps at least one."""
+        return min(len(self.raters), self.raters_per_item - bool(self.crowd))
+
+    def is_primary(self, criterion: str, *systems: str) -> bool:
+        primary = self.primary
+        return bool(primary and primary.criterion == criterion and set(systems) <= {primary.a, primary.b})

@@ -1,0 +1,27 @@
+from django.urls import path
+
+from annotation.raters import api, pages
+from annotation.views import datasets, designing, downloads, projects, studies, uploads
+
+urlpatterns = [
+    path("api/v1/task/<int:pk>/", api.TaskView.as_view(), name="task"),
+    path("api/v1/task/<int:pk>/draft/", api.DraftView.as_view(), name="draft"),
+    path("api/v1/task/", api.OpenTaskView.as_view(), name="open_task"),
+    path("r/<slug:token>/", pages.rater_page, name="rater"),
+    path("c/<slug:token>/", pages.crowd_entry, name="crowd_entry"),
+    path("", projects.home, name="home"),
+    path("projects/<int:pk>/", projects.project, name="project"),
+    path("projects/<int:pk>/members/", projects.members, name="members"),
+    path("projects/<int:pk>/upload/", uploads.upload, name="upload"),
+    path("uploads/<int:pk>/", uploads.preview, name="preview_upload"),
+    path("datasets/<int:pk>/", datasets.browse, name="dataset"),
+    path("datasets/<int:pk>/details/", datasets.details, name="dataset_details"),
+    path("datasets/<int:pk>/export/", downloads.dataset, name="export_dataset"),
+    path("datasets/<int:pk>/new-study/", designing.new, name="new_study"),
+    path("studies/<int:pk>/", studies.overview, name="study"),
+    path("studies/<int:pk>/edit/", designing.edit, name="edit_study"),
+    path("studies/<int:pk>/preview/", designing.preview, name="preview_study"),
+    path("studies/<int:pk>/export/", downloads.study, name="export_study"),
+    path("studies/<int:pk>/do/<slug:action>/", studies.act, name="study_action"),
+    path("studies/<int:pk>/raters/<int:rater_pk>/", studies.exclusion, name="exclusion"),
+]

@@ -1,0 +1,44 @@
+"""Creating, editing and previewing a study."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.access import dataset_for, study_for
+from annotation.forms import errors_into
+from annotation.forms.study import StudyForm, starting_spec
+from annotation.models import Dataset, Study
+from annotation.offload import offload
+from annotation.protocols import PROTOCOLS, get_protocol
+from annotation.raters.pages import render_task_page
+from annotation.studies.drafting import save_draft
+from annotation.studies.preview import preview_tasks
+from annotation.studies.spec import StudySpec
+
+
+def new(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = dataset_for(request, pk)
+    if "protocol" not in request.GET:
+        return render(
+            request, "annotation/presets.html", {"dataset": dataset, "protocols": PROTOCOLS.values()}
+        )
+    return _form_page(request, dataset, starting_spec(dataset, get_protocol(request.GET["protocol"])), None)
+
+
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    return _form_page(request, study.dataset, study.spec, study)
+
+
+def _form_page(request: HttpRequest, dataset: Dataset, start: StudySpec, study: Study | None) -> HttpResponse:
+    form = StudyForm(dataset, start, request.POST or None)
+    if form.is_valid():
+        with errors_into(form):
+            return redirect(save_draft(dataset, form.spec(), study))
+    context = {"dataset": dataset, "study": study, "form": form, "protocol": get_protocol(start.protocol)}
+    return render(request, "annotation/study_form.html", context)
+
+
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    tasks = offload(preview_tasks, study)
+    return render_task_page(request, study.spec, {"preview": tasks, "total": len(tasks)}, previewed=study)

@@ -1,0 +1,69 @@
+from pathlib import Path
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.access import project_for, projects_of
+from annotation.corpus import uploads
+from annotation.corpus.parsing import IGNORE, METADATA, OUTPUTS, ROLES
+from annotation.errors import InputError
+from annotation.models import Dataset, Upload
+from annotation.offload import offload
+
+ROLE_LABELS = {
+    "item_id": "Item id",
+    "context": "Dialogue or post",
+    "reference": "Human reference",
+    "system": "System name",
+    "response": "Response",
+    "reply_id": "Reference id",
+    OUTPUTS: "One system's responses",
+    METADATA: "Keep as a column",
+    IGNORE: "Ignore",
+}
+
+
+@require_POST
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    project = project_for(request, pk)
+    if not (files := request.FILES.getlist("file")):
+        raise InputError("Choose a file to upload.")
+    return redirect("preview_upload", uploads.receive(project, files[0]).pk)
+
+
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Upload, pk=pk, project__in=projects_of(request))
+    data = request.POST
+    if "discard" in data:
+        uploads.discard(found)
+        return redirect(found.project)
+    # Text fields, since a column's name is not a safe field name.
+    chosen = {
+        name: role
+        for name, role in zip(data.getlist("column"), data.getlist("role"), strict=False)
+        if role in ROLES
+    }
+    name = data.get("name", Path(found.name).stem)
+    kind = data.get("kind", "") if data.get("kind") in Dataset.Kind.values else ""
+    refusal = ""
+    if "import" in data:
+        try:
+            imported = offload(uploads.confirm, found, chosen, name, kind)
+        except InputError as error:
+            refusal = str(error)
+        else:
+            messages.success(request, imported.summary)
+            return redirect(imported.dataset)
+    context = {
+        "upload": found,
+        "project": found.project,
+        "preview": offload(uploads.preview, found, chosen, kind),
+        "refusal": refusal,
+        "name": name,
+        "existing": list(found.project.datasets.filter(ready=True).values_list("name", flat=True)),
+        "roles": [(role, ROLE_LABELS.get(role, role.capitalize())) for role in ROLES],
+        "kinds": Dataset.Kind.choices,
+    }
+    return render(request, "annotation/upload.html", context)

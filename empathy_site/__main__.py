@@ -1,0 +1,4 @@
+from empathy_site.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Signing in by one-time link, passwords, and joining a project by invitation."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from annotation import projects
+from annotation.access import signed_in
+from annotation.links import absolute
+
+
+class SignInTokens(PasswordResetTokenGenerator):
+    """A token depends on the time of the last sign-in, so using it ends it."""
+
+    key_salt = "empathy_site.sign_in"
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return f"{user.pk}{user.password}{user.last_login}{timestamp}"
+
+
+def sign_in_link(user: User) -> str:
+    return absolute(reverse("sign_in_by_link", args=[user.pk, SignInTokens().make_token(user)]))
+
+
+def _dead_link(request: HttpRequest, text: str) -> HttpResponse:
+    return render(
+        request, "notice.html", {"title": "This link is used or has expired", "text": text}, status=403
+    )
+
+
+@login_not_required
+@never_cache
+@require_GET
+@transaction.atomic
+def sign_in_by_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+    user = User.objects.select_for_update().filter(pk=pk, is_active=True).first()
+    if user and SignInTokens().check_token(user, token):
+        login(request, user)
+        request.session["may_set_password"] = True  # the link is also the way back from a forgotten password
+    elif request.user.pk != pk:
+        return _dead_link(request, "For a new one, restart the site or run: empathy-site sign_in_link")
+    return redirect("home")
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form_class = SetPasswordForm if request.session.get("may_set_password") else PasswordChangeForm
+    form = form_class(user, request.POST or None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        request.session.pop("may_set_password", None)
+        messages.success(request, f"Your password is set. Sign in as {user.username}.")
+        return redirect("home")
+    return render(request, "empathy_site/account.html", {"form": form})
+
+
+@login_not_required
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = projects.open_invitations().filter(token=token).first()
+    if invitation is None:
+        return _dead_link(request, "Ask the project's owner for a new invitation.")
+    form: UserCreationForm[User] = UserCreationForm(request.POST or None)
+    if request.method == "POST" and (request.user.is_authenticated or form.is_valid()):
+        with transaction.atomic():
+            user = signed_in(request) if request.user.is_authenticated else form.save()
+            projects.join(invitation, user)
+        login(request, user)
+        return redirect(invitation.project)
+    return render(request, "empathy_site/join.html", {"invitation": invitation, "form": form})

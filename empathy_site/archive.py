@@ -1,0 +1,100 @@
+"""The whole site in one zip file that either database can restore.
+
+An archive names the migrations that it was written under. Restoring builds that schema, loads the rows and
+migrates forward, so it opens in every later release.
+"""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+from django.apps import apps
+from django.apps.registry import Apps
+from django.core.management.color import no_style
+from django.db import IntegrityError, connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.errors import InputError
+from annotation.files.writing import replacing
+from annotation.management.schema import ensure_schema
+
+MANIFEST = "manifest.json"
+BATCH = 2000
+
+
+def _stored_models(registry: Apps) -> list[type[models.Model]]:
+    """Sessions, Django's own bookkeeping and uploads that await their import are not part of a site."""
+    return [
+        model
+        for model in registry.get_models(include_auto_created=True)
+        if model._meta.label == "auth.User"
+        or (model._meta.app_label not in ("auth", "contenttypes", "sessions") and model.__name__ != "Upload")
+    ]
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """One consistent view that blocks no writer. `atomic` would take SQLite's write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def backup(path: Path) -> None:
+    columns = {}
+    with (
+        replacing(path) as target,
+        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
+        _snapshot(),
+    ):
+        for model in _stored_models(apps):
+            columns[model._meta.label] = names = [field.attname for field in model._meta.concrete_fields]
+            with archive.open(f"{model._meta.label}.jsonl", "w", force_zip64=True) as part:
+                for row in model._base_manager.order_by("pk").values_list(*names).iterator():
+                    part.write(orjson.dumps(row) + b"\n")
+        migrations = MigrationExecutor(connection).loader.graph.leaf_nodes()
+        archive.writestr(MANIFEST, orjson.dumps({"migrations": migrations, "columns": columns}))
+
+
+def restore(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = orjson.loads(archive.read(MANIFEST))
+            _load(archive, manifest, _empty_schema([tuple(node) for node in manifest["migrations"]]))
+    except OSError as error:
+        raise InputError(f"{path.name}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, KeyError, ValueError, IntegrityError) as error:
+        raise InputError(f"{path.name} is not a whole Empathy Site backup: {error}") from None
+    ensure_schema()
+
+
+def _empty_schema(migrations: list[Any]) -> Apps:
+    tables = connection.introspection.table_names()
+    if any(model._meta.db_table in tables and model._base_manager.exists() for model in _stored_models(apps)):
+        raise InputError("This site already holds data. Restore into an empty EMPATHY_HOME or database.")
+    executor = MigrationExecutor(connection)
+    if not all(node in executor.loader.graph.nodes for node in migrations):
+        raise InputError("This backup is from a newer release. Upgrade Empathy Site, then restore it.")
+    executor.migrate(migrations)
+    return executor.loader.project_state(migrations).apps
+
+
+@transaction.atomic
+def _load(archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Apps) -> None:
+    stored = _stored_models(registry)
+    for model in stored:  # in any order: foreign keys are checked at the commit
+        names = manifest["columns"][model._meta.label]
+        with archive.open(f"{model._meta.label}.jsonl") as part:
+            rows = (model(**dict(zip(names, orjson.loads(line), strict=True))) for line in part)
+            while batch := list(islice(rows, BATCH)):
+                model._base_manager.bulk_create(batch)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), stored):
+            cursor.execute(statement)

@@ -1,0 +1,143 @@
+"""Settings. The environment variables read here are listed in docs/running.md."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from empathy_site.home import open_home, secret_key
+
+PACKAGE = Path(__file__).resolve().parent
+EMPATHY_HOME = open_home()
+EMPATHY_URL = (os.environ.get("EMPATHY_URL") or "http://127.0.0.1:8000").rstrip("/")
+
+DEBUG = False
+SECRET_KEY = secret_key(EMPATHY_HOME)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(EMPATHY_URL).hostname or "localhost"]
+CSRF_TRUSTED_ORIGINS = [EMPATHY_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EMPATHY_URL.startswith("https://")
+
+INSTALLED_APPS = [
+    "empathy_site",
+    "evaluation",
+    "generation",
+    "annotation",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.forms",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "empathy_site.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "empathy_site.middleware.InputErrorMiddleware",
+]
+ROOT_URLCONF = "empathy_site.urls"
+WSGI_APPLICATION = "empathy_site.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package; a checkout has them beside it.
+        "DIRS": [PACKAGE / "templates", PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "annotation.templatetags.links",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "empathy_site.forms.Renderer"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # the few static files are served in place, with no collect step
+MEDIA_ROOT = EMPATHY_HOME / "files"
+
+DATABASES: dict[str, Any] = {
+    "default": dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
+    if (url := os.environ.get("DATABASE_URL"))
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": EMPATHY_HOME / "site.sqlite3", "CONN_MAX_AGE": None}
+}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        # A deferred transaction that reads and then writes fails as locked instead of waiting.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        # FULL puts every commit on disk before it is acknowledged.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "TIMEOUT": None,
+        "OPTIONS": {"MAX_ENTRIES": 40},
+    }
+}
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # the life of a one-time sign-in link
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "UNAUTHENTICATED_USER": None,
+}
+
+# Heavy work of a page runs in a helper process, so that it never holds the lock raters' requests need.
+OFFLOAD = True
+JOB_KINDS = {"generate": "generation.runs.perform", "score": "evaluation.scoring.perform"}
+
+BROKER_FOLDER = EMPATHY_HOME / "broker"
+CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
+    {"socket_connect_timeout": 2}
+    if os.environ.get("REDIS_URL")
+    else {
+        "data_folder_in": str(BROKER_FOLDER),
+        "data_folder_out": str(BROKER_FOLDER),
+        "control_folder": str(EMPATHY_HOME / "broker-control"),
+        "polling_interval": 0.3,
+    }
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "cpu"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # the sweep sends again what did not arrive
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # At WARNING Django logs the path of each refused request, and a path can hold a private token.
+    "loggers": {"django": {"level": "ERROR"}},
+}

@@ -1,0 +1,128 @@
+"""Reads the cells of a judgments table, a column at a time. Each distinct cell is parsed once."""
+
+import math
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from annotation.errors import listed, quoted
+from annotation.files.table import Table
+from evaluation.stats.basics import Codes, Values
+
+Parsed = TypeVar("Parsed", bound=Hashable)
+
+GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+MAX_SCORE = 1e12
+
+
+def name(cell: str) -> str:
+    if not cell:
+        raise ValueError("is empty")
+    return cell
+
+
+def number(cell: str) -> float:
+    """NaN for a gap."""
+    if cell.casefold() in GAPS:
+        return math.nan
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
+        raise ValueError(f"{quoted(cell)} could have a decimal or a thousands comma. Use a decimal point")
+    try:
+        value = (
+            FLAGS[cell.casefold()]
+            if cell.casefold() in FLAGS
+            else float(cell.replace(",", ".").replace("−", "-"))
+        )
+    except ValueError:
+        raise ValueError(
+            f"{quoted(cell)} is not a number. For labels, give their order with --scale"
+        ) from None
+    if not abs(value) <= MAX_SCORE:
+        raise ValueError(f"{quoted(cell)} is beyond the limit of {MAX_SCORE:g}")
+    return value
+
+
+def flag(cell: str) -> float:
+    try:
+        value = number(cell)
+    except ValueError:
+        value = -1
+    if value not in (0, 1) and not math.isnan(value):
+        raise ValueError(f"{quoted(cell)} is neither 0 nor 1")
+    return value
+
+
+def on_scale(labels: Sequence[str]) -> Callable[[str], float]:
+    """Labels count 1, 2, 3... in the order given, never in the alphabet's."""
+    scores = {label.strip().casefold(): float(score) for score, label in enumerate(labels, 1)}
+
+    def score(cell: str) -> float:
+        if cell.casefold() not in scores and cell.casefold() not in GAPS:
+            raise ValueError(f"{quoted(cell)} is not on the scale {listed(labels)}")
+        return scores.get(cell.casefold(), math.nan)
+
+    return score
+
+
+class Columns:
+    """A table's columns by role."""
+
+    def __init__(self, table: Table, roles: Mapping[int, str]) -> None:
+        self.table = table
+        self.index = {role: index for index, role in roles.items()}
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.index
+
+    def parse(self, roles: Sequence[str], parse: Callable[..., Parsed]) -> tuple[Codes, list[Parsed]]:
+        """For each row, an index into the distinct results of `parse(*cells)`, in order of appearance."""
+        if missing := [role for role in roles if role not in self]:
+            raise self.table.missing(missing[0])
+        indexes = [self.index[role] for role in roles]
+        cells = zip(*([row[index] for _, row in self.table.rows] for index in indexes), strict=True)
+        distinct: dict[tuple[Any, ...], int] = {}
+        codes = np.array([distinct.setdefault(cell, len(distinct)) for cell in cells], dtype=np.int64)
+        results: dict[Parsed, int] = {}
+        merged = []
+        for cell, code in distinct.items():
+            try:
+                result = parse(*(str(part).strip() for part in cell))
+            except ValueError as error:
+                row = self.table.rows[int(np.argmax(codes == code))][0]
+                raise self.table.error(row, f"{self.table.columns[indexes[0]]} {error}") from None
+            merged.append(results.setdefault(result, len(results)))
+        return np.array(merged, dtype=np.int64)[codes], list(results)
+
+    def numbers(self, role: str, parse: Callable[[str], float] = number) -> Values:
+        codes, values = self.parse([role], parse)
+        return np.array(values, dtype=float)[codes]
+
+    def optional(self, role: str, parse: Callable[[str], float] = number) -> Values:
+        """All NaN unless the column is there and can be read: it may be the user's own, of the same name."""
+
+        def lenient(cell: str) -> float:
+            try:
+                return parse(cell)
+            except ValueError:
+                return math.nan
+
+        return self.numbers(role, lenient) if role in self else np.full(len(self.table.rows), np.nan)
+
+
+def first_spelling() -> Callable[[str], str]:
+    """A parser of names that ignores letter case."""
+    spellings: dict[str, str] = {}
+    return lambda cell: spellings.setdefault(cell.casefold(), name(cell))
+
+
+def in_natural_order(codes: Codes, names: list[str]) -> tuple[Codes, list[str]]:
+    """Renumbered so that r2 comes before r10."""
+
+    def key(code: int) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[code]), names[code]
+
+    order = sorted(range(len(names)), key=key)
+    return np.argsort(order)[codes], [names[code] for code in order]

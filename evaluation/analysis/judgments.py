@@ -1,0 +1,69 @@
+"""The tidy table of judgments as arrays, whether it came from a study or a file."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from annotation.names import TIE
+from evaluation.stats.basics import Codes, Mask, Values, combine
+
+Kind = Literal["rating", "ab", "cause"]
+WIN, DRAW, LOSS = 1.0, 0.0, -1.0  # the values of an A/B judgment, for the pair's first system
+OUTCOMES = {"win": WIN, TIE: DRAW, "loss": LOSS}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Parallel arrays, one entry per judgment. Codes index the lists of `Judgments`."""
+
+    item: Codes
+    rater: Codes
+    criterion: Codes
+    subject: Codes  # what within the item was judged: a system, a pair of systems, or a reply's sentence
+    value: Values
+    position: Values  # where the system, or the pair's first, was displayed; NaN if unknown
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def where(self, keep: Mask | Codes) -> "Rows":
+        return replace(self, **{name: column[keep] for name, column in vars(self).items()})
+
+    @property
+    def unit(self) -> Codes:
+        """What several raters judge: one subject of one item."""
+        return combine(self.item, self.subject)
+
+
+@dataclass(frozen=True)
+class Judgments:
+    kind: Kind
+    rows: Rows
+    items: list[str]  # sorted, so that seeded resamples do not depend on the order of rows
+    raters: list[str]
+    criteria: list[str]
+    systems: list[str] = field(default_factory=list)
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    primary: tuple[str, str, str] | None = None  # a, b, criterion
+    raters_per_item: int | None = None  # as planned, where the table says
+    top_scores: dict[str, float] = field(default_factory=dict)  # by criterion, where the table says
+    simulated: bool = False
+
+    def on(self, criterion: str) -> Rows:
+        code = self.criteria.index(criterion) if criterion in self.criteria else -1
+        return self.rows.where(self.rows.criterion == code)
+
+    def is_primary(self, a: str, b: str, criterion: str) -> bool:
+        return self.primary == (a, b, criterion)
+
+
+def majorities(rows: Rows, choice: Values | Codes) -> tuple[Codes, Codes, Values]:
+    """For each item of `rows`: its code, its number of votes, and the choice of over half of them or NaN."""
+    items, item = np.unique(rows.item, return_inverse=True)
+    votes = np.bincount(item)
+    same = combine(item, np.unique(choice, return_inverse=True)[1])
+    won = 2 * np.bincount(same)[same] > votes[item]
+    winner = np.full(len(items), np.nan)
+    winner[item[won]] = choice[won]
+    return items, votes, winner

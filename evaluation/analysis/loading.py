@@ -1,0 +1,194 @@
+"""Recognises a tidy table of ratings, A/B choices or causes, and checks it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from annotation.errors import InputError, listed, quoted
+from annotation.files.reading import read_table
+from annotation.files.table import Table, header_key, vocabulary
+from annotation.names import TIE
+from annotation.studies.spec import MOST_SUPPORTIVE
+from evaluation.analysis import cells
+from evaluation.analysis.cells import Columns
+from evaluation.analysis.judgments import DRAW, LOSS, WIN, Judgments, Rows
+from evaluation.stats.basics import Codes, Values, combine
+
+ALIASES = {
+    "item_id": ["item_id", "item", "post_id", "post", "id"],
+    "rater": ["rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"],
+    "criterion": ["criterion", "question", "aspect", "dimension"],
+    "system": ["system", "model", "model_type"],
+    "score": ["score", "rating"],
+    "system_a": ["system_a", "model_a"],
+    "system_b": ["system_b", "model_b"],
+    "winner": ["winner", "choice", "preference"],
+    "sentence": ["sentence_index", "sentence"],
+    "cause": ["cause", "is_cause", "is_trigger"],
+    **{
+        role: [role]
+        for role in (
+            "reply_id",
+            "position",
+            "primary",
+            "scale_max",
+            "raters_per_item",
+            "simulated",
+            "counted",
+        )
+    },
+}
+TIES = {TIE, "tied", "draw", "equal"}
+SIDES = {
+    f"{prefix}{side}": value
+    for prefix in ("", "system", "model")
+    for side, value in (("a", WIN), ("b", LOSS))
+}
+
+
+def read_judgments(path: Path, chosen: Mapping[str, str], scale: Sequence[str] = ()) -> Judgments:
+    return load_judgments(read_table(path, vocabulary(ALIASES, chosen)), chosen, scale)
+
+
+def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str] = ()) -> Judgments:
+    columns = Columns(table, table.roles(ALIASES, chosen))
+    if not any(role in columns for role in ("score", "winner", "cause")):
+        raise table.missing("score (ratings), winner (A/B) or cause")
+    item, items = cells.in_natural_order(*columns.parse(["item_id"], cells.name))
+    rater, raters = cells.in_natural_order(*columns.parse(["rater"], cells.first_spelling()))
+    criterion, criteria = _criteria(columns)
+    position = columns.optional("position")
+
+    def rows(subject: Codes, value: Values) -> Rows:
+        return Rows(item, rater, criterion, subject, value, position)
+
+    if "winner" in columns and ("system_a" in columns or "score" not in columns):
+        subject, pairs, value, flipped = _choices(columns)
+        position = np.where(flipped, 1 - position, position)
+        systems = list(dict.fromkeys(system for pair in pairs for system in pair))
+        judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
+    elif "score" in columns:
+        subject, systems = np.zeros_like(item), ["all"]
+        if "system" in columns:
+            subject, systems = columns.parse(["system"], cells.first_spelling())
+        value = columns.numbers("score", cells.on_scale(scale) if scale else cells.number)
+        judgments = Judgments("rating", rows(subject, value), items, raters, criteria, systems)
+    else:
+        subject, _ = columns.parse(["sentence", *["reply_id"] * ("reply_id" in columns)], _sentence)
+        judgments = Judgments(
+            "cause", rows(subject, columns.numbers("cause", cells.flag)), items, raters, criteria
+        )
+
+    given = np.flatnonzero(~np.isnan(judgments.rows.value) & (columns.optional("counted", cells.flag) != 0))
+    if not len(given):
+        raise InputError(f"{table.name} has no judgments: every answer is empty or marked as not counted.")
+    kept = _without_repeats(table, judgments, given)
+    _check_picks(table, judgments, kept)
+    return replace(_with_design(judgments, columns), rows=judgments.rows.where(kept))
+
+
+def _criteria(columns: Columns) -> tuple[Codes, list[str]]:
+    if "criterion" not in columns:
+        name = "cause" if "cause" in columns and "score" not in columns else "overall"
+        return np.zeros(len(columns.table.rows), dtype=np.int64), [name]
+    spelling = cells.first_spelling()
+    pick = header_key(MOST_SUPPORTIVE)
+    return columns.parse(
+        ["criterion"], lambda cell: MOST_SUPPORTIVE if header_key(cell) == pick else spelling(cell)
+    )
+
+
+def _sentence(sentence: str, reply: str = "") -> tuple[str, str]:
+    return cells.name(sentence).removesuffix(".0"), reply
+
+
+def _choices(columns: Columns) -> tuple[Codes, list[tuple[str, str]], Values, Codes]:
+    """Each pair keeps the order of its first row; later rows that have it reversed are flipped."""
+    spelling = cells.first_spelling()
+    pairs: dict[tuple[str, str], int] = {}
+
+    def choice(winner: str, a: str, b: str) -> tuple[int, float, bool]:
+        if not a or not b or a.casefold() == b.casefold():
+            raise ValueError(f"needs two different systems in system_a and system_b, not {listed([a, b])}")
+        a, b = spelling(a), spelling(b)
+        named = {a.casefold(): WIN, b.casefold(): LOSS}
+        meanings = dict.fromkeys(cells.GAPS, math.nan) | dict.fromkeys(TIES, DRAW) | named
+        value = meanings.get(winner.casefold(), SIDES.get(header_key(winner)))
+        if value is None:
+            raise ValueError(f"{quoted(winner)} is not one of {listed([a, b, TIE])}")
+        if (b, a) in pairs:
+            return pairs[b, a], 0.0 - value, True
+        return pairs.setdefault((a, b), len(pairs)), value, False
+
+    codes, choices = columns.parse(["winner", "system_a", "system_b"], choice)
+    subject, value, flipped = (np.array(column)[codes] for column in zip(*choices, strict=True))
+    return subject, list(pairs), value, flipped
+
+
+def _without_repeats(table: Table, judgments: Judgments, given: Codes) -> Codes:
+    """The indexes in `given`, less exact repeats. Two different answers to one question are an error."""
+    rows = judgments.rows.where(given)
+    question = combine(rows.item, rows.rater, rows.criterion, rows.subject)
+    first = np.unique(question, return_index=True)[1]
+    for clash in np.flatnonzero(rows.value != rows.value[first[question]])[:1]:
+        earlier = table.rows[given[first[question[clash]]]][0]
+        rater, item = judgments.raters[rows.rater[clash]], judgments.items[rows.item[clash]]
+        cause = f"rater {quoted(rater)} answered this for item {quoted(item)} differently in row {earlier}"
+        raise table.error(table.rows[given[clash]][0], cause)
+    return given[first]
+
+
+def _check_picks(table: Table, judgments: Judgments, kept: Codes) -> None:
+    if judgments.kind != "rating" or MOST_SUPPORTIVE not in judgments.criteria:
+        return
+    rows = judgments.rows
+    marks = kept[
+        (rows.criterion[kept] == judgments.criteria.index(MOST_SUPPORTIVE)) & (rows.value[kept] != 0)
+    ]
+    for index in marks[rows.value[marks] != 1][:1]:
+        raise table.error(
+            table.rows[index][0], f"{MOST_SUPPORTIVE} must be 1 for the pick and 0 for the others"
+        )
+    ballot = combine(rows.item[marks], rows.rater[marks])
+    for index in marks[np.bincount(ballot)[ballot] > 1][-1:]:
+        rater, item = judgments.raters[rows.rater[index]], judgments.items[rows.item[index]]
+        cause = f"rater {quoted(rater)} has more than one {MOST_SUPPORTIVE} pick for item {quoted(item)}"
+        raise table.error(table.rows[index][0], cause)
+
+
+def _with_design(judgments: Judgments, columns: Columns) -> Judgments:
+    """Adds what an export says about its study, so that the file gives the study's own numbers."""
+    rows = judgments.rows
+    marked = rows.where(columns.optional("primary", cells.flag) == 1)
+    subjects, criteria = np.unique(marked.subject), np.unique(marked.criterion)
+    primary = None
+    if len(criteria) == 1 and len(subjects) == {"ab": 1, "rating": 2}.get(judgments.kind):
+        a, b = judgments.pairs[subjects[0]] if judgments.pairs else (judgments.systems[s] for s in subjects)
+        primary = a, b, judgments.criteria[criteria[0]]
+    tops = columns.optional("scale_max")
+    known = ~np.isnan(tops)
+    return replace(
+        judgments,
+        primary=primary,
+        raters_per_item=int(np.nanmax(columns.optional("raters_per_item"), initial=0)) or None,
+        top_scores={
+            judgments.criteria[code]: float(tops[known & (rows.criterion == code)].max())
+            for code in np.unique(rows.criterion[known])
+        },
+        simulated=bool(np.any(columns.optional("simulated", cells.flag) == 1)),
+    )
+
+
+def with_primary(judgments: Judgments, a: str, b: str, criterion: str) -> Judgments:
+    if a == b or not {a, b} <= set(judgments.systems) or criterion not in judgments.criteria:
+        known = f"two of {listed(judgments.systems)} and one of {listed(judgments.criteria)}"
+        raise InputError(f"The primary comparison needs {known}.")
+    reverse = (
+        (b, a) in judgments.pairs
+        if judgments.pairs
+        else judgments.systems.index(a) > judgments.systems.index(b)
+    )
+    return replace(judgments, primary=(b, a, criterion) if reverse else (a, b, criterion))

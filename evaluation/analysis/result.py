@@ -1,0 +1,55 @@
+"""The whole analysis of one table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+
+from evaluation.analysis.agreement import Agreement, measure_agreement
+from evaluation.analysis.judgments import Judgments, Kind
+from evaluation.analysis.positions import PositionBias, position_bias
+from evaluation.analysis.preferences import Preference, compare_preferences
+from evaluation.analysis.ratings import Comparison, Mean, compare_scores, mean_scores
+from evaluation.analysis.supportive import MostSupportive, analyse_picks
+from evaluation.stats.alpha import Level
+
+
+@dataclass(frozen=True)
+class Analysis:
+    protocol: Kind
+    provisional: bool  # the study is still running, so its comparisons carry no verdict
+    items: int = 0
+    raters: Sequence[str] = ()
+    judgments: int = 0
+    simulated: bool = False
+    agreement: Sequence[Agreement] = ()
+    means: Sequence[Mean] = ()
+    comparisons: Sequence[Comparison] = ()
+    preferences: Sequence[Preference] = ()
+    most_supportive: MostSupportive | None = None
+    position_bias: Sequence[PositionBias] = ()
+
+    def as_plain_data(self) -> dict[str, Any]:
+        """The JSON document. A process that shows it need not import NumPy or SciPy."""
+        document: dict[str, Any] = orjson.loads(orjson.dumps(self))
+        return document
+
+
+def analyse(judgments: Judgments, level: Level = "ordinal", provisional: bool = False) -> Analysis:
+    rated, rows = judgments.kind == "rating", judgments.rows
+    return Analysis(
+        protocol=judgments.kind,
+        items=len(np.unique(rows.item)),
+        raters=[judgments.raters[code] for code in np.unique(rows.rater)],
+        judgments=len(rows),
+        simulated=judgments.simulated,
+        provisional=provisional,
+        agreement=measure_agreement(judgments, level),
+        means=mean_scores(judgments) if rated else [],
+        comparisons=compare_scores(judgments, provisional) if rated else [],
+        preferences=compare_preferences(judgments, provisional) if judgments.kind == "ab" else [],
+        most_supportive=analyse_picks(judgments, provisional) if rated else None,
+        position_bias=position_bias(judgments),
+    )

@@ -1,0 +1,35 @@
+"""A stored study's judgments and analysis, through the same tidy table that `export` writes."""
+
+from typing import cast
+
+from django.core.cache import cache
+
+from annotation.files.table import Table
+from annotation.models import Study
+from annotation.studies.exporting import export_study
+from annotation.studies.progress import progress_of, results_version
+from evaluation.analysis.judgments import Judgments, Kind
+from evaluation.analysis.loading import load_judgments
+from evaluation.analysis.result import Analysis, analyse
+from evaluation.stats.alpha import Level
+
+
+def study_judgments(study: Study) -> Judgments | None:
+    """None before the first answer."""
+
+    def load() -> Judgments | None:
+        export = export_study(study)
+        table = Table(study.name, list(export.columns), list(enumerate(export.rows, 2)))
+        return load_judgments(table, {}) if table.rows else None
+
+    return cache.get_or_set(f"judgments-{results_version(study)}", load)
+
+
+def analyse_study(study: Study, level: Level = "ordinal") -> Analysis:
+    # Acting on a verdict while answers still arrive raises false positives from 5% to about 20%.
+    running = study.state != Study.State.CLOSED and not progress_of([study])[study].complete
+    judgments = study_judgments(study)
+    if judgments is None:
+        return Analysis(cast(Kind, study.spec.protocol), provisional=running)
+    # The demo's studies keep seats open for good, and simulated answers have no error rate to protect.
+    return analyse(judgments, level, provisional=running and not judgments.simulated)

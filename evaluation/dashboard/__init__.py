@@ -1,0 +1,1 @@
+"""A study's results as pages. The numbers and charts are made in a helper process; see `work`."""

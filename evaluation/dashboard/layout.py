@@ -1,0 +1,74 @@
+"""Arranges an analysis into the tables and sections of the results page. It computes no statistic."""
+
+from collections import Counter
+from typing import Any
+
+from annotation.models import Study
+from annotation.studies.spec import MOST_SUPPORTIVE, Criterion
+
+Json = dict[str, Any]
+
+HEAT_MAP_RATERS = 24
+
+
+def score_colour(criterion: Criterion, score: int) -> str:
+    return f"step{round(10 * (score - criterion.low) / (criterion.high - criterion.low))}"
+
+
+def page_layout(study: Study, analysis: Json) -> Json:
+    spec, picks = study.spec, analysis["most_supportive"]
+    contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
+    names = {criterion.key: criterion.name for criterion in spec.criteria}
+    names |= {MOST_SUPPORTIVE: "Most Supportive", "cause": names.get("cause", "Cause sentences")}
+    means = {(mean["system"], mean["criterion"]): mean for mean in analysis["means"]}
+    shares = {share["system"]: share for share in picks["shares"]} if picks else {}
+    disputed = [
+        dispute["item_id"] for agreement in analysis["agreement"] for dispute in agreement["disputed"]
+    ]
+    texts = dict(study.dataset.items.filter(key__in=disputed).values_list("key", "context"))
+    return {
+        "names": names,
+        "headline": next((contrast for contrast in contrasts if contrast["primary"]), None),
+        "systems": [
+            {
+                "name": system,
+                "means": [means.get((system, criterion.key)) for criterion in spec.criteria],
+                "picks": shares.get(system),
+            }
+            for system in spec.systems
+        ],
+        "sections": [
+            {
+                "criterion": criterion,
+                "contrasts": [contrast for contrast in contrasts if contrast["criterion"] == criterion.key],
+                "legend": [(s, score_colour(criterion, s)) for s in range(criterion.low, criterion.high + 1)],
+            }
+            for criterion in spec.criteria
+        ],
+        "agreements": [
+            agreement
+            | {
+                "heat_map": _heat_map(analysis["raters"], agreement["pairs"]),
+                "disputed": [
+                    dispute | {"text": texts[dispute["item_id"]]} for dispute in agreement["disputed"]
+                ],
+            }
+            for agreement in analysis["agreement"]
+        ],
+    }
+
+
+def _heat_map(raters: list[str], pairs: list[Json]) -> Json:
+    """The raters who share the most work, each with a cell for every other."""
+    shared: Counter[str] = Counter()
+    for pair in pairs:
+        shared.update(dict.fromkeys(pair["raters"], pair["units"]))
+    busiest = {rater for rater, _ in shared.most_common(HEAT_MAP_RATERS)}
+    shown = [rater for rater in raters if rater in busiest]
+    cells = {
+        frozenset(pair["raters"]): pair | {"step": round(10 * max(0, pair["alpha"] or 0))}
+        for pair in pairs
+        if busiest.issuperset(pair["raters"])
+    }
+    rows = [(rater, [cells.get(frozenset((rater, other))) for other in shown]) for rater in shown]
+    return {"rows": rows, "pairs": list(cells.values()), "left_out": len(shared) - len(shown)}

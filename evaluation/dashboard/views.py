@@ -1,0 +1,39 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from annotation.access import study_for
+from annotation.studies.progress import progress_of
+from evaluation.dashboard import work
+from evaluation.dashboard.evidence import evidence
+from evaluation.dashboard.layout import page_layout
+from evaluation.dashboard.trace import Trace
+
+ITEMS_PER_PAGE = 10
+
+
+def results(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    analysis = work.results(study)
+    page = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
+    return render(request, "evaluation/results.html", page | page_layout(study, analysis))
+
+
+def charts(request: HttpRequest, pk: int) -> HttpResponse:
+    """Loaded after the page, so that the numbers do not wait for the drawing."""
+    return render(request, "evaluation/charts.html", {"charts": work.charts(study_for(request, pk))})
+
+
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    disposition = content_disposition_header(True, f"{study.name}-results.json") or ""
+    headers = {"Content-Disposition": disposition}
+    return JsonResponse(work.results(study), headers=headers, json_dumps_params={"indent": 2})
+
+
+def items(request: HttpRequest, pk: int) -> HttpResponse:
+    study, trace = study_for(request, pk), Trace.from_query(request.GET)
+    page = Paginator(work.traced_items(study, trace), ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {"study": study, "trace": trace, "page": page, "items": evidence(study, list(page), trace)}
+    return render(request, "evaluation/items.html", context)

@@ -1,0 +1,52 @@
+"""The dashboard's heavy steps, as plain data in and out.
+
+They import late: the web process only names them, and a helper process loads SciPy and Matplotlib.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from django.core.cache import cache
+
+from annotation.models import Study
+from annotation.offload import offload
+from annotation.studies.progress import results_version
+from evaluation.dashboard.trace import Trace
+
+Result = TypeVar("Result")
+
+
+def results(study: Study) -> dict[str, Any]:
+    return _cached("results", study, lambda: offload(_analyse, study))
+
+
+def charts(study: Study) -> dict[str, str]:
+    return _cached("charts", study, lambda: offload(_draw, study, results(study)))
+
+
+def traced_items(study: Study, trace: Trace) -> list[str]:
+    return offload(_trace, study, trace)
+
+
+def _cached(name: str, study: Study, make: Callable[[], Result]) -> Result:
+    return cast(Result, cache.get_or_set(f"{name}-{results_version(study)}", make))
+
+
+def _analyse(study: Study) -> dict[str, Any]:
+    from evaluation.analysis.stored import analyse_study
+
+    return analyse_study(study).as_plain_data()
+
+
+def _draw(study: Study, analysis: dict[str, Any]) -> dict[str, str]:
+    from evaluation.dashboard.charts import study_charts
+
+    return study_charts(study.pk, study.spec, analysis)
+
+
+def _trace(study: Study, trace: Trace) -> list[str]:
+    from evaluation.analysis.stored import study_judgments
+    from evaluation.dashboard.tracing import items_behind
+
+    judgments = study_judgments(study)
+    return items_behind(judgments, trace) if judgments else []

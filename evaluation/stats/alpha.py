@@ -1,0 +1,137 @@
+"""Krippendorff's alpha, with an interval from resampling whole items.
+
+Coincidences are kept sparse and per item. A resample is then a weighted sum of rows, and memory follows the
+pairs of values that occur rather than items x values x values, so continuous scales work too.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Values, combine
+
+Level = Literal["nominal", "ordinal", "interval"]
+
+RESAMPLES = 2000
+MAX_UNDEFINED_SHARE = 0.05
+CELLS_PER_CHUNK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Alpha:
+    level: Level
+    units: int
+    items: int
+    alpha: float | None = None
+    ci: Interval | None = None
+    raw_agreement: float | None = None
+    undefined_resamples: int = 0
+    reason: str | None = None
+    ci_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Coincidences:
+    """Per group (an item, or a pair of raters): how often each value occurs, and each two disagree."""
+
+    level: Level
+    domain: Values
+    totals: Any  # sparse, groups x values
+    disagreements: Any  # sparse, groups x pairs of different values; each pair counted in one direction
+    low: Codes
+    high: Codes
+
+    @classmethod
+    def build(
+        cls, level: Level, domain: Values, totals: Any, group: Codes, x: Codes, y: Codes, weight: Values
+    ) -> "Coincidences":
+        """`weight` is what the two different values `x` and `y` add to the coincidences of `group`."""
+        keys, pair = np.unique(np.minimum(x, y) * len(domain) + np.maximum(x, y), return_inverse=True)
+        disagreements = sparse.csr_array((weight, (group, pair)), shape=(totals.shape[0], len(keys)))
+        return cls(level, domain, totals, disagreements, *np.divmod(keys, len(domain)))
+
+    def chunks(self, rows: int, width: int = 0) -> Iterator[slice]:
+        step = max(1, CELLS_PER_CHUNK // max(width, len(self.domain), len(self.low)))
+        return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+    def weighted(self, weights: Values) -> Values:
+        """Alpha of the groups pooled under each row of weights."""
+        return self._alphas(weights @ self.totals, weights @ self.disagreements)
+
+    def by_group(self) -> Values:
+        return np.concatenate(
+            [
+                self._alphas(self.totals[rows].toarray(), self.disagreements[rows].toarray())
+                for rows in self.chunks(self.totals.shape[0])
+            ]
+        )
+
+    def _alphas(self, totals: Values, disagreements: Values) -> Values:
+        """One alpha per row; NaN where a row has a single value."""
+        n = totals.sum(axis=1)
+        if self.level == "nominal":
+            observed = disagreements.sum(axis=1)
+            expected = (n**2 - np.sum(totals**2, axis=1)) / 2
+        else:
+            # The ordinal distance is the interval distance between midranks.
+            places = totals.cumsum(axis=1) - totals / 2 if self.level == "ordinal" else self.domain[None, :]
+            observed = np.sum(disagreements * (places[:, self.low] - places[:, self.high]) ** 2, axis=1)
+            centre = np.sum(totals * places, axis=1) / n
+            expected = n * np.sum(totals * (places - centre[:, None]) ** 2, axis=1)
+        varied = np.count_nonzero(totals, axis=1) > 1
+        alphas: Values = 1 - (n - 1) * observed / np.where(varied, expected, np.nan)
+        return alphas
+
+
+def krippendorff_alpha(
+    values: Values, unit: Codes, item: Codes, level: Level, resamples: int = RESAMPLES, seed: int = 0
+) -> Alpha:
+    """Alpha of one value per unit and rater. Units lie within items, which are what is resampled."""
+    unit = combine(unit)
+    pairable = np.bincount(unit)[unit] > 1
+    if not pairable.any():
+        return Alpha(level, 0, 0, reason="nothing was judged by two raters")
+    unit, item = combine(unit[pairable]), combine(item[pairable])
+    domain, value = np.unique(values[pairable], return_inverse=True)
+    sizes = np.bincount(unit)
+    units, items = len(sizes), int(item.max()) + 1
+
+    ones = np.ones(len(value))
+    counts = sparse.csr_array((ones, (unit, value)))
+    raw = float(np.mean(((counts * counts).sum(axis=1) - sizes) / (sizes * (sizes - 1))))
+    if units < 2 or len(domain) < 2:
+        reason = "no variation" if len(domain) < 2 else "only one unit was judged by two raters"
+        return Alpha(level, units, items, raw_agreement=raw, reason=reason)
+
+    # Row (item, value) of this product holds that value's coincidences with every value within the item.
+    cells, cell = np.unique(item * len(domain) + value, return_inverse=True)
+    within = (sparse.csr_array((1 / (sizes[unit] - 1), (cell, unit))) @ counts).tocoo()
+    group, first = np.divmod(cells[within.row], len(domain))
+    once = first < within.col
+    totals = sparse.csr_array((ones, (item, value)))
+    table = Coincidences.build(
+        level, domain, totals, group[once], first[once], within.col[once], within.data[once]
+    )
+    alpha = float(table.weighted(np.ones((1, items)))[0])
+    if items < 2:
+        return Alpha(level, units, items, alpha, raw_agreement=raw, ci_reason="only one item")
+
+    draws = _resample(table, items, resamples, seed)
+    undefined = int(np.isnan(draws).sum())
+    if undefined > MAX_UNDEFINED_SHARE * resamples:
+        reason = f"{undefined} of {resamples} resamples had no variation"
+        return Alpha(level, units, items, alpha, None, raw, undefined, ci_reason=reason)
+    low, high = np.nanquantile(draws, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2])
+    return Alpha(level, units, items, alpha, (float(low), float(high)), raw, undefined)
+
+
+def _resample(table: Coincidences, items: int, resamples: int, seed: int) -> Values:
+    random = np.random.default_rng(seed)
+    draws = np.empty(resamples)
+    for rows in table.chunks(resamples, items):
+        picks = random.integers(items, size=(rows.stop - rows.start, items))
+        draws[rows] = table.weighted(np.array([np.bincount(row, minlength=items) for row in picks], float))
+    return draws

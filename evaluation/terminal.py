@@ -1,0 +1,114 @@
+"""An analysis or a scoring result as plain text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from evaluation.figures import decimal, interval, p_value, percent, percent_interval
+
+Json = dict[str, Any]
+
+MAX_PAIRS = 45
+
+
+def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    if rows := list(rows):
+        yield f"{title}\n{tabulate(rows, headers, disable_numparse=True)}"
+
+
+def _or_reason(found: Json, key: str, digits: int = 4) -> str:
+    return decimal(found[key], digits) if found[key] is not None else f"undefined: {found['reason']}"
+
+
+def _test(contrast: Json) -> list[str]:
+    p = p_value(contrast["p"]) if contrast["p"] is not None else f"undefined: {contrast['reason']}"
+    return [
+        decimal(contrast["difference"], 3),
+        interval(contrast["ci"], 3),
+        p,
+        p_value(contrast["p_adjusted"]),
+    ]
+
+
+def analysis_text(analysis: Json) -> str:
+    return "\n\n".join(_analysis_parts(analysis))
+
+
+def _analysis_parts(analysis: Json) -> Iterator[str]:
+    counts = (
+        f"Judgments {analysis['judgments']:,}, items {analysis['items']:,}, raters {len(analysis['raters'])}."
+    )
+    yield counts + " Includes simulated raters." * analysis["simulated"]
+    picks = analysis["most_supportive"]
+    contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
+    if contrasts:
+        ordered = sorted(contrasts, key=lambda contrast: not contrast["primary"])
+        yield "\n".join("Primary: " * contrast["primary"] + contrast["conclusion"] for contrast in ordered)
+    yield from _table(
+        "Means",
+        ["criterion", "system", "mean", "95% interval", "n"],
+        (
+            [m["criterion"], m["system"], decimal(m["mean"], 3), interval(m["ci"], 3), m["n"]]
+            for m in analysis["means"]
+        ),
+    )
+    tested = ["95% interval", "p", "Holm p"]
+    yield from _table(
+        "Comparisons: crossed test; paired t-test and Cohen's d on item means (these raters only)",
+        ["criterion", "a", "b", "a - b", *tested, "paired t", "its p", "d_av", "d_z"],
+        (
+            [
+                *(c["criterion"], c["a"], c["b"], *_test(c), _or_reason(c["paired_t"], "t", 2)),
+                *(p_value(c["paired_t"]["p"]), decimal(c["d_av"]), decimal(c["d_z"])),
+            ]
+            for c in analysis["comparisons"]
+        ),
+    )
+    yield from _table(
+        "Preferences: judgments, and the crossed test on the net preference",
+        ["criterion", "a", "b", "wins", "losses", "ties", "net", *tested],
+        (
+            [*(c[k] for k in ("criterion", "a", "b", "wins", "losses", "ties")), *_test(c)]
+            for c in analysis["preferences"]
+        ),
+    )
+    if picks:
+        yield from _table(
+            f"Most Supportive: {picks['with_majority']} of {picks['items']} fully rated items have a majority",
+            ["system", "items", "share", "95% interval"],
+            (
+                [s["system"], s["count"], percent(s["share"], 1), percent_interval(s["ci"])]
+                for s in picks["shares"]
+            ),
+        )
+    yield from _table(
+        "Agreement",
+        ["criterion", "level", "Krippendorff's alpha", "95% interval", "raw", "Fleiss' kappa"],
+        (
+            [
+                *(a["criterion"], a["level"], _or_reason(a, "alpha"), interval(a["ci"], 3)),
+                *(percent(a["raw_agreement"], 1), _or_reason(a["fleiss"], "kappa")),
+            ]
+            for a in analysis["agreement"]
+        ),
+    )
+    pairs = [
+        [a["criterion"], *pair["raters"], pair["units"], _or_reason(pair, "alpha"), _or_reason(pair, "kappa")]
+        for a in analysis["agreement"]
+        for pair in a["pairs"]
+    ]
+    more = f" (the first {MAX_PAIRS}; --format json has all {len(pairs):,})" * (len(pairs) > MAX_PAIRS)
+    headers = ["criterion", "rater", "rater", "units", "alpha", "Cohen's kappa"]
+    yield from _table(f"Pairs of raters{more}", headers, pairs[:MAX_PAIRS])
+
+
+def scores_text(scores: Json) -> str:
+    columns = scores["columns"]
+    rows = (
+        [system, *(decimal(values[column]) for column in columns), values["empty"]]
+        for system, values in scores["systems"].items()
+    )
+    title = f"{scores['items']:,} items ({scores['selection']})"
+    signatures = "\n".join(f"{metric}: {signature}" for metric, signature in scores["signatures"].items())
+    return "\n\n".join([*_table(title, ["system", *columns, "empty outputs"], rows), signatures])

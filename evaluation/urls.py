@@ -1,0 +1,12 @@
+from django.urls import path
+
+from evaluation import views
+from evaluation.dashboard import views as dashboard
+
+urlpatterns = [
+    path("datasets/<int:pk>/score/", views.score, name="score"),
+    path("studies/<int:pk>/results/", dashboard.results, name="results"),
+    path("studies/<int:pk>/results/charts/", dashboard.charts, name="result_charts"),
+    path("studies/<int:pk>/results/items/", dashboard.items, name="result_items"),
+    path("studies/<int:pk>/results.json", dashboard.download, name="result_download"),
+]
