@@ -18,6 +18,10 @@ def quoted(text: str, limit: int = 60) -> str:
     return "“" + (text if len(text) <= limit else text[:limit] + "…") + "”"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def listed(names: Iterable[str]) -> str:
     shown = [quoted(name) for name in names]
     more = f" and {len(shown) - MAX_LISTED} more" if len(shown) > MAX_LISTED else ""

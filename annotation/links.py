@@ -1,5 +1,7 @@
 """Full addresses, for links that leave the site."""
 
+from urllib.parse import urlsplit
+
 from django.conf import settings
 from django.urls import reverse
 
@@ -8,6 +10,10 @@ from annotation.models import Study
 
 def absolute(path: str) -> str:
     return f"{settings.EMPATHY_URL}{path}"
+
+
+def links_are_local() -> bool:
+    return urlsplit(settings.EMPATHY_URL).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def crowd_link(study: Study) -> str:

@@ -3,9 +3,33 @@
 import os
 import sys
 
+USAGE = """\
+usage: empathy-site COMMAND [options]
+
+  serve          Run the site and a worker
+  import_data    Import items and responses
+  generate       Add a system by running a generator
+  score          Compute automatic metrics
+  create_study   Create a study from a TOML file
+  export         Write judgments or responses as a table
+  analyze        Agreement and tests, for a study or a file
+  backup         Write the whole site to one archive
+  restore        Load an archive into an empty site
+  sign_in_link   Print a one-time sign-in link
+  worker         Run a further worker
+
+COMMAND --help lists a command's options. `help` adds Django's own commands."""
+
 
 def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "empathy_site.settings")
     from django.core.management import execute_from_command_line
 
-    execute_from_command_line(sys.argv)
+    try:
+        execute_from_command_line(sys.argv)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `export STUDY | head`
+        os._exit(1)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from annotation.errors import counted
 from evaluation.figures import decimal, interval, p_value, percent, percent_interval
 
 Json = dict[str, Any]
@@ -36,9 +37,8 @@ def analysis_text(analysis: Json) -> str:
 
 
 def _analysis_parts(analysis: Json) -> Iterator[str]:
-    counts = (
-        f"Judgments {analysis['judgments']:,}, items {analysis['items']:,}, raters {len(analysis['raters'])}."
-    )
+    judgments, items = counted(analysis["judgments"], "judgment"), counted(analysis["items"], "item")
+    counts = f"{judgments} of {items} by {counted(len(analysis['raters']), 'rater')}."
     yield counts + " Includes simulated raters." * analysis["simulated"]
     picks = analysis["most_supportive"]
     contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
@@ -75,7 +75,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     )
     if picks:
         yield from _table(
-            f"Most Supportive: {picks['with_majority']} of {picks['items']} fully rated items have a majority",
+            f"Most Supportive: a majority on {picks['with_majority']} of {picks['items']} fully rated items",
             ["system", "items", "share", "95% interval"],
             (
                 [s["system"], s["count"], percent(s["share"], 1), percent_interval(s["ci"])]
@@ -109,6 +109,6 @@ def scores_text(scores: Json) -> str:
         [system, *(decimal(values[column]) for column in columns), values["empty"]]
         for system, values in scores["systems"].items()
     )
-    title = f"{scores['items']:,} items ({scores['selection']})"
+    title = f"{counted(scores['items'], 'item')} ({scores['selection']})"
     signatures = "\n".join(f"{metric}: {signature}" for metric, signature in scores["signatures"].items())
     return "\n\n".join([*_table(title, ["system", *columns, "empty outputs"], rows), signatures])

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
 
 from annotation.corpus.turns import Turn
@@ -24,6 +26,12 @@ class Prompt:
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _revision(name: str) -> str:
+    """The commit of the downloaded model, which names its folder in the hub's cache."""
+    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    return Path(cached).parent.name if isinstance(cached, str) else "local folder"
 
 
 class CausalModel:
@@ -52,7 +60,7 @@ class CausalModel:
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.context = min(MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", MAX_CONTEXT))
         self.provenance = {
-            "revision": getattr(self.model.config, "_commit_hash", None),
+            "revision": _revision(name),
             "device": self.device,
             "torch": version("torch"),
             "transformers": version("transformers"),

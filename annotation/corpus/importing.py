@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.bulk import as_json, insert_rows
 from annotation.corpus.parsing import ITEM_FIELDS, ParsedFile, ParsedItem
 from annotation.corpus.turns import text_lines
-from annotation.errors import InputError, quoted
+from annotation.errors import InputError, counted, quoted
 from annotation.models import Attribute, Dataset, Item, Project, Response, System
 from annotation.names import REFERENCE, required_name
 
@@ -32,7 +32,7 @@ class Imported:
         name = quoted(self.dataset.name)
         if not self.items and not self.responses:
             return f"Nothing was added: {name} already has everything in this file."
-        return f"Added to {name}: items {self.items:,}, responses and references {self.responses:,}."
+        return f"Added {counted(self.items, 'item')} and {counted(self.responses, 'response')} to {name}."
 
 
 def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "") -> Imported:

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.bulk import insert_rows
 from annotation.corpus.filters import ALL_SPLITS, Selection, draw_rank
-from annotation.errors import InputError, listed, quoted
+from annotation.errors import InputError, counted, listed, quoted
 from annotation.models import Attribute, Dataset, Item, Response, Sample
 from annotation.names import required_name
 
@@ -71,7 +71,7 @@ def select_items(dataset: Dataset, selection: Selection, systems: Iterable[str] 
         pool = selection.model_copy(update={"items": None}).describe()
         having = f", with a response from each of {listed(needed)}" if needed else ""
         asked = f", fewer than the {selection.items:,} asked for" if selection.items else ""
-        raise InputError(f"{quoted(dataset.name)} has {len(ids):,} items ({pool}{having}){asked}.")
+        raise InputError(f"{quoted(dataset.name)} has {counted(len(ids), 'item')} ({pool}{having}){asked}.")
     return ids[: selection.items]
 
 

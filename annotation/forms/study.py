@@ -61,7 +61,7 @@ class StudyForm(SelectionForm):
 
     def _add_comparison_fields(self) -> None:
         start, names = self.start, list(self.dataset.system_ids())
-        names.sort(key=lambda name: start.systems.index(name) if name in start.systems else len(names))
+        names = [*start.systems, *sorted((n for n in names if n not in start.systems), key=REFERENCE.__eq__)]
         systems = [(name, "reference (human)" if name == REFERENCE else name) for name in names]
         # A criterion is chosen by its place in the form, since the same request can rename it.
         questions = [(form.prefix, form["name"].value() or "New criterion") for form in self.criteria or ()]

@@ -17,7 +17,7 @@ class Cause(Protocol):
     key = "cause"
     title = "Cause annotation"
     summary = "Annotators read a post beside one reply, and mark the sentences that prompted that reply."
-    instruction = "Mark what prompted this reply"
+    instruction = "What prompted this reply?"
     guidelines = (
         "Read the post and the reply. Then mark the sentences of the post that the reply is reacting to: the "
         "ones without which it would not have been written this way.\n\n"

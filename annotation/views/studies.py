@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.access import study_for
 from annotation.errors import InputError
+from annotation.links import links_are_local
 from annotation.models import Study
 from annotation.offload import offload
 from annotation.protocols import get_protocol
@@ -27,6 +28,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "protocol": get_protocol(spec.protocol),
         "progress": progress_of([study])[study],
         "raters": raters_with_progress(study),
+        "links_are_local": links_are_local(),
         "free_seats": free_seats(study),
         "size": offload(study_size, study) if study.state == Study.State.DRAFT else None,
     }

@@ -22,7 +22,9 @@ def conclude(
     provisional: bool,
 ) -> tuple[Verdict, str]:
     a, b = systems
-    topic = "as Most Supportive" if criterion == MOST_SUPPORTIVE else f"on {criterion.replace('_', ' ')}"
+    topic = (
+        "on the Most Supportive pick" if criterion == MOST_SUPPORTIVE else f"on {criterion.replace('_', ' ')}"
+    )
     if test.estimate is None:
         return "none", f"No verdict {topic}: no rater judged both {a} and {b} on the same item."
 
@@ -42,8 +44,8 @@ def conclude(
     if test.ci is None or p_adjusted is None:
         return "none", f"No verdict: {standing} on every item alike, so the uncertainty cannot be estimated."
     if p_adjusted < SIGNIFICANCE:
-        scope = "which should hold for new items and new raters recruited like these"
-        sentence = f"{ahead} beats {behind} {topic}, by {size(test.estimate)} on average, {scope}."
+        scope = "on average over items and raters like these"
+        sentence = f"{ahead} beats {behind} {topic} by {size(test.estimate)}, {scope}."
         return "a" if test.estimate > 0 else "b", sentence
     if p_these_raters is not None and p_these_raters < SIGNIFICANCE:
         raters = WORDS.get(test.raters, test.raters)

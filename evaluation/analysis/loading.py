@@ -1,6 +1,7 @@
 """Recognises a tidy table of ratings, A/B choices or causes, and checks it."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -71,9 +72,7 @@ def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str]
         systems = list(dict.fromkeys(system for pair in pairs for system in pair))
         judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
     elif "score" in columns:
-        subject, systems = np.zeros_like(item), ["all"]
-        if "system" in columns:
-            subject, systems = columns.parse(["system"], cells.first_spelling())
+        subject, systems = columns.parse(["system"], cells.first_spelling())
         value = columns.numbers("score", cells.on_scale(scale) if scale else cells.number)
         judgments = Judgments("rating", rows(subject, value), items, raters, criteria, systems)
     else:
@@ -125,7 +124,10 @@ def _choices(columns: Columns) -> tuple[Codes, list[tuple[str, str]], Values, Co
 
     codes, choices = columns.parse(["winner", "system_a", "system_b"], choice)
     subject, value, flipped = (np.array(column)[codes] for column in zip(*choices, strict=True))
-    return subject, list(pairs), value, flipped
+    # Listed as a study lists them: the systems that are second least often come first.
+    seconds = Counter(b for _, b in pairs)
+    ordered = sorted(pairs, key=lambda pair: [(seconds[system], system) for system in pair])
+    return np.argsort([pairs[pair] for pair in ordered])[subject], ordered, value, flipped
 
 
 def _without_repeats(table: Table, judgments: Judgments, given: Codes) -> Codes:

@@ -29,6 +29,9 @@ export function createView(task, { criteria, pick }, onChange) {
   const cards = task.responses.map((one, n) =>
     card(`Response ${n + 1}`, "response", text(one.text), element("div", {}, ...rows[n].map((row) => row.node))),
   );
+  // A phone has no room for the explanation beside the task, so it gets the scale's anchors.
+  const anchors = new Set(criteria.map(({ labels }) => Object.entries(labels).map((pair) => pair.join(" = ")).join(" · ")));
+  if (anchors.size === 1) cards[0].append(element("small", { class: "anchors" }, ...anchors));
   const positions = cards.map((_, n) => ({ value: n, label: n + 1, keys: [String(n + 1)] }));
   const best = pick && choices.add("Most Supportive", heading("Response", "pick"), positions);
   const picked = text("", "muted");

@@ -2,7 +2,7 @@ import time
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.errors import InputError, quoted, validated
+from annotation.errors import InputError, counted, quoted, validated
 from annotation.management import options
 from annotation.management.base import SiteCommand, progress_bar
 from generation import jobs
@@ -57,7 +57,7 @@ class Command(SiteCommand):
         self._run_to_end(job)
         if job.state != Job.State.DONE:
             raise InputError(job.error or f"The run was {job.state}.")
-        added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {job.total:,} responses."
+        added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {counted(job.total, 'response')}."
         self.report(given, {"system": spec.system, **job.result}, lambda: added)
 
     def _run_to_end(self, job: Job) -> None:

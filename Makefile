@@ -1,0 +1,41 @@
+# Needs only Python 3.11+ and make. PORT=8080 and PYTHON=python3.12 can be given on the command line.
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test lint bench lock
+
+run: .venv/installed
+	@exec $(BIN)/empathy-site serve --demo --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.rater_cycle
+	$(BIN)/python -m benchmarks.pages_and_commands
+
+# Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version.
+lock:
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make run PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a few minutes."
+	$(INSTALL) '.[models]'
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with the test tools. The first time takes a few minutes."
+	$(INSTALL) '.[models,dev]'
+	@touch .venv/installed $@

@@ -1,0 +1,146 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotation.models import Dataset, Judgment, Study, Upload
+from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of
+
+
+def upload(researcher, project, content):
+    return researcher.post(
+        f"/projects/{project.pk}/upload/", {"file": SimpleUploadedFile("run.csv", content)}
+    ).url
+
+
+def filled(response):
+    """What a browser would send for the study form as it stands."""
+    form = response.context["form"]
+    forms = [form, *([form.criteria.management_form, *form.criteria] if form.criteria is not None else [])]
+    return {
+        f.html_name: f.value()
+        for one in forms
+        for f in one
+        if f.value() is not None and f.value() is not False
+    }
+
+
+def test_a_preview_stores_nothing_and_lets_columns_be_mapped(researcher, project):
+    url = upload(researcher, project, b"No.,Said,Bot\n1,Hello there,Hi\n")
+    assert "row 1: no column for item_id" in researcher.get(url).text
+    roles = {"column": ["No.", "Said", "Bot"], "role": ["item_id", "context", "outputs"], "name": "mine"}
+    assert "Hello there" in researcher.post(url, roles).text
+    assert not Dataset.objects.exists()
+    assert (
+        researcher.post(url, roles | {"import": ""}).url
+        == Dataset.objects.get(name="mine").get_absolute_url()
+    )
+    assert not Upload.objects.exists()
+
+
+def test_browsing_searches_pages_and_saves_a_sample(researcher, project):
+    url = make_dataset(project, corpus_rows(45)).get_absolute_url()
+    assert len(researcher.get(url, {"page": 3}).context["views"]) == 5
+    found = researcher.get(url, {"search": "COLD REPLY 44"})
+    assert [[r.text for r in view.responses] for view in found.context["views"]] == [corpus_rows(45)[-1][2:]]
+    drawn = {view.item for view in researcher.get(url, {"items": 7, "seed": 3}).context["views"]}
+    saved = researcher.post(f"{url}?items=7&seed=3", {"name": "pilot"}, follow=True)
+    assert {view.item for view in saved.context["views"]} == drawn
+    assert "fewer than the 99" in researcher.get(url, {"items": 99}).text
+
+
+def test_criteria_can_be_renamed_rescaled_removed_and_added(researcher, dataset):
+    url = f"/datasets/{dataset.pk}/new-study/?protocol=rating"
+    changes = {
+        **{"systems": ["sysA", "reference"], "a": "reference", "b": "sysA", "criterion": "criteria-0"},
+        **{
+            "criteria-0-name": "Felt warmth",
+            "criteria-0-high": 7,
+            "criteria-0-examples": "7: Lovely.\r\n1: No.",
+        },
+        **{"criteria-1-DELETE": "on", "criteria-TOTAL_FORMS": 4, "raters": "x, y\r\nz"},
+        **{"criteria-3-name": "Safety", "criteria-3-low": 0, "criteria-3-high": 1},
+    }
+    researcher.post(url, filled(researcher.get(url)) | changes)
+    spec = Study.objects.get().spec
+    assert [(c.key, c.low, c.high) for c in spec.criteria] == [
+        ("felt_warmth", 1, 7),
+        ("fluency", 1, 5),
+        ("safety", 0, 1),
+    ]
+    assert [example.text for example in spec.criteria[0].examples] == ["Lovely.", "No."]
+    assert (spec.primary.criterion, spec.raters) == ("felt_warmth", ["x", "y", "z"])
+
+
+@pytest.mark.parametrize("protocol", ["ab", "rating", "cause"])
+def test_saving_a_draft_unchanged_changes_nothing(researcher, dataset, protocol):
+    settings = {
+        "filter": {"where": {"item_id": "i1"}},
+        "crowd": {"completion_code": "X", "lease_minutes": 5},
+        "seed": 0,
+    }
+    if protocol != "cause":
+        settings["primary"] = {"a": "sysB", "b": "sysA", "criterion": "empathy"}
+    study = make_study(dataset, protocol, launched=False, raters=["a"], **settings)
+    token, url = study.raters.get().token, f"/studies/{study.pk}/edit/"
+    assert researcher.post(url, filled(researcher.get(url))).status_code == 302
+    assert (Study.objects.get().settings, study.raters.get().token) == (study.settings, token)
+
+
+def test_a_refused_form_keeps_what_was_typed(researcher, dataset):
+    url = f"/datasets/{dataset.pk}/new-study/?protocol=ab"
+    page = researcher.post(url, filled(researcher.get(url)) | {"systems": ["sysA"], "name": "my typing"}).text
+    assert "at least two systems" in page
+    assert 'value="my typing"' in page
+
+
+def test_the_preview_is_what_the_first_rater_then_gets(researcher, dataset):
+    study = make_study(dataset, "rating", launched=False, systems=["sysA", "sysB", "sysC"])
+    previewed = researcher.get(f"/studies/{study.pk}/preview/").context["config"]["preview"]
+    researcher.post(f"/studies/{study.pk}/do/launch/")
+    real = [raters_of(study)[0].get(f"?number={n}").json()["task"] for n in range(1, 7)]
+    assert [task | {"id": 0} for task in previewed] == [task | {"id": 0} for task in real]
+    assert not Judgment.objects.exists()
+
+
+def test_exclusion_and_replacement_from_the_page(researcher, dataset):
+    study = finish(make_study(dataset))
+    url = f"/studies/{study.pk}/raters/{study.raters.first().pk}/"
+    assert researcher.post(url, {"reason": " "}).status_code == 400
+    assert "12 of 18 answers" in researcher.post(url, {"reason": "too fast"}, follow=True).text
+    assert "too fast" in researcher.get(url).text
+    assert (
+        "has taken 6"
+        in researcher.post(f"/studies/{study.pk}/do/add-rater/", {"name": "new"}, follow=True).text
+    )
+
+
+def test_a_dataset_in_use_cannot_be_deleted_or_reshaped(researcher, project, dataset):
+    make_study(dataset)
+    for change in ({"delete": ""}, {"kind": "posts"}):
+        assert researcher.post(f"/datasets/{dataset.pk}/details/", change).status_code == 400
+    researcher.post(f"/datasets/{make_dataset(project, name='spare').pk}/details/", {"delete": ""})
+    assert list(Dataset.objects.values_list("name", "kind")) == [("data", "dialogues")]
+
+
+def test_query_counts_do_not_grow_with_the_data(researcher, project):
+    def counts(items):
+        dataset = make_dataset(project, corpus_rows(items), f"d{items}")
+        study = finish(
+            make_study(dataset, "rating", name=f"s{items}", raters=[f"r{n}" for n in range(items)])
+        )
+        urls = [
+            "/",
+            f"/projects/{project.pk}/",
+            f"/datasets/{dataset.pk}/",
+            f"/datasets/{dataset.pk}/details/",
+        ]
+        urls += [f"/studies/{study.pk}/{page}" for page in ("", "results/", "results/items/", "export/")]
+        found = []
+        for url in urls:
+            with CaptureQueriesContext(connection) as queries:
+                assert researcher.get(url).status_code == 200
+            found.append(len(queries))
+        return found
+
+    assert counts(4) == counts(16)

@@ -1,0 +1,105 @@
+import json
+
+import openpyxl
+import pytest
+
+from annotation.corpus.parsing import read_corpus_table
+from annotation.errors import InputError
+from annotation.files import reading
+
+CLEAN = 'id,text\np1,"Tired, sad; café"\np2,"First line.\n\nSecond line."\n'
+ROWS = [["p1", "Tired, sad; café"], ["p2", "First line.\n\nSecond line."]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="file.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_corpus_table(path, {})
+
+    return read
+
+
+def cells(table):
+    return [list(row) for _, row in table.rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace('1,"', '1;"').replace('2,"', '2;"').replace("d,t", "d;t"),
+        CLEAN.replace('1,"', '1\t"').replace('2,"', '2\t"').replace("d,t", "d\tt"),
+        "Outputs, March run\n\n" + CLEAN,
+        "sep=,\n" + CLEAN,
+        CLEAN.replace("\np2", "\n,\n\np2") + "\n\n",
+        CLEAN.replace("\np2", "\nid,text\np2"),
+        ',id,text\n0,p1,"Tired, sad; café"\n1,p2,"First line.\n\nSecond line."',
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content):
+    table = read(content)
+    assert (table.columns, cells(table)) == (["id", "text"], ROWS)
+
+
+def test_commas_in_a_semicolon_file_need_no_quotes(read):
+    assert cells(read("id;text\np1;Tired, sad, alone")) == [["p1", "Tired, sad, alone"]]
+
+
+def test_no_type_is_guessed(read):
+    assert cells(read("id,text\n007,NA\n7,None\n010,null")) == [["007", "NA"], ["7", "None"], ["010", "null"]]
+
+
+def test_a_field_beyond_the_csv_default_limit_is_read_whole(read):
+    assert len(cells(read(f"id,text\n1,a\n2,{'x' * 140_000}\n3,c"))[1][1]) == 140_000
+
+
+def test_json_lines_arrays_and_workbooks_read_alike(read, tmp_path):
+    records = [{"id": key, "text": text} for key, text in ROWS]
+    assert cells(read("\n\n".join(map(json.dumps, records)), "file.jsonl")) == ROWS
+    assert cells(read(json.dumps(records, indent=1), "file.json")) == ROWS
+    book = openpyxl.Workbook()
+    for row in [["A title"], [], ["id", "text"], *ROWS, [3, "numbered"]]:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert cells(read_corpus_table(tmp_path / "book.xlsx", {})) == [*ROWS, ["3", "numbered"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "a.csv is empty"),
+        ("id,text\n", "a.csv", "no rows of data"),
+        ("id,text\n1,a\n2,b,c\n", "a.csv", "a.csv, row 3: 3 cells, but the header has 2"),
+        ("id,text,reference\n1,a\n", "a.csv", "row 2: 2 cells"),
+        ('id,text\n1,a\n2,"open\n3,c\n', "a.csv", "row 3: a quotation mark"),
+        ("id,text,text\n1,a,b\n", "a.csv", "more than one column is called “text”"),
+        ("id,text\n1," + "a" * 200 + "\0\n", "a.csv", "row 2: it holds a NUL"),
+        (
+            "id,text\n1," + "a" * 1_000_001,
+            "a.csv",
+            "row 2: a cell has 1,000,001 characters; the limit is 1,000,000",
+        ),
+        ('{"id": 1}\n{"id": \n', "a.jsonl", "row 2: not valid JSON"),
+        ('{"id": 1}\n7\n', "a.jsonl", "row 2: expected an object"),
+        ('{"id": ' + "[" * 5000 + "]" * 5000 + "}", "a.jsonl", "row 1"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.csv", "is not text"),
+        ("id,text", "a.xlsx", "not a readable XLSX"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_file_is_refused_with_its_name_row_and_cause(read, content, name, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+def test_a_file_over_the_size_limit_is_refused_unread(read, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="the limit is"):
+        read(CLEAN)

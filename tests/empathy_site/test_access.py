@@ -1,0 +1,61 @@
+"""Walks every URL, so that a new page cannot forget whose data it shows."""
+
+import re
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import get_resolver
+
+from annotation.corpus.uploads import receive
+from annotation.projects import create_project
+from evaluation.scoring import ScoringSpec, create_scoring_job
+from tests.factories import finish, make_study
+
+OPEN_TO_ALL = ("api/", "r/", "c/", "healthz", "sign-", "join/")
+
+
+def routes(patterns=None):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        yield from (
+            routes(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [str(pattern.pattern)]
+        )
+
+
+@pytest.fixture
+def urls(project, dataset):
+    study = finish(make_study(dataset))
+    objects = {
+        "projects": project,
+        "datasets": dataset,
+        "studies": study,
+        "uploads": receive(project, SimpleUploadedFile("a.csv", b"id,text\n1,a")),
+        "jobs": create_scoring_job(dataset, ScoringSpec()),
+    }
+    values = {"rater_pk": study.raters.first().pk, "action": "close"}
+
+    def fill(route):
+        own = values | {"pk": objects[route.split("/")[0]].pk} if "<" in route else {}
+        return "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(own[found[1]]), route)
+
+    return [fill(route) for route in routes() if not route.startswith(OPEN_TO_ALL)]
+
+
+def test_a_member_can_open_every_page(researcher, urls):
+    assert len(urls) > 20
+    assert {researcher.get(url).status_code for url in urls} == {200, 405}
+
+
+def test_a_stranger_is_sent_to_sign_in(client, urls):
+    for url in urls:
+        assert client.get(url).url.startswith("/sign-in/")
+        assert client.post(url).url.startswith("/sign-in/")
+
+
+def test_a_member_of_another_project_finds_nothing(client, urls):
+    client.force_login(outsider := User.objects.create(username="outsider", is_superuser=True))
+    create_project("Theirs", outsider)
+    for url in set(urls) - {"/", "/account/"}:
+        assert client.get(url).status_code in (404, 405), url
+        assert client.post(url).status_code == 404, url
+    assert "My project" not in client.get("/").text

@@ -1,0 +1,125 @@
+import csv
+import io
+
+from django.test import Client
+
+from annotation.corpus.importing import import_corpus
+from annotation.corpus.parsing import parse_corpus, read_corpus_table
+from annotation.errors import validated
+from annotation.files.table import Table
+from annotation.studies.drafting import save_draft
+from annotation.studies.exporting import export_study
+from annotation.studies.lifecycle import launch
+from annotation.studies.spec import StudySpec
+
+# A reply's first word says which system wrote it, without being that system's name.
+STYLES = {"sysA": "warm", "sysB": "plain", "sysC": "cold", "sysD": "odd", "sysE": "long", "sysF": "brief"}
+ERF = ("empathy", "relevance", "fluency")
+AB = ("empathy", "coherence", "informativeness")
+
+
+def corpus_rows(items, systems=3):
+    header = ["item_id", "context", "reference", *list(STYLES)[:systems]]
+    styles = list(STYLES.values())[:systems]
+    return [header] + [
+        [
+            f"i{n}",
+            f"Bad week {n}. No sleep. I lost my job.",
+            f"human reply {n}",
+            *(f"{s} reply {n}" for s in styles),
+        ]
+        for n in range(items)
+    ]
+
+
+def write_csv(path, rows):
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    path.write_text(buffer.getvalue(), encoding="utf-8", newline="")
+    return path
+
+
+def make_dataset(project, rows=None, name="data", kind=""):
+    header, *body = rows or corpus_rows(6)
+    return import_corpus(
+        project, name, parse_corpus(Table("rows", header, list(enumerate(body, 2))), {}), kind
+    ).dataset
+
+
+def import_file(project, path, name="data", chosen=None):
+    return import_corpus(project, name, parse_corpus(read_corpus_table(path, chosen or {}), chosen or {}))
+
+
+def make_study(dataset, protocol="ab", launched=True, **settings):
+    systems = {} if protocol == "cause" else {"systems": ["sysA", "sysB"]}
+    spec = {"name": f"{protocol} study", "dataset": dataset.name, "protocol": protocol, **systems, **settings}
+    study = save_draft(dataset, validated(StudySpec, spec))
+    if launched:
+        launch(study)
+    return study
+
+
+def exported(study, **options):
+    export = export_study(study, **options)
+    return [dict(zip(export.columns, row, strict=True)) for row in export.rows]
+
+
+def answer_for(protocol, task, noise=0):
+    """Prefers warm to plain to the rest, wherever they are shown. `noise` varies the answer."""
+    if protocol == "cause":
+        sentence = task["sentences"][-1 if noise % 4 else 0]
+        return {"spans": [[sentence["start"], sentence["end"]]]}
+    merit = [{"warm": 5, "plain": 3}.get(response["text"].split(" ")[0], 2) for response in task["responses"]]
+    best = merit.index(max(merit))
+    if protocol == "ab":
+        return {
+            "choices": {
+                "empathy": "tie" if noise % 5 == 4 else best,
+                "coherence": "tie",
+                "informativeness": noise % 2,
+            }
+        }
+    scores = [
+        {"empathy": m - (noise + m) % 3 // 2, "relevance": 1 + (noise * m) % 5, "fluency": 4} for m in merit
+    ]
+    return {"scores": scores, "best": best}
+
+
+class RaterClient:
+    def __init__(self, rater):
+        self.rater, self.protocol = rater, rater.study.settings["protocol"]
+        self.client = Client(headers={"Authorization": f"Bearer {rater.token}"})
+
+    def get(self, path=""):
+        return self.client.get(f"/api/v1/task/{path}")
+
+    def task(self):
+        return self.get().json()["task"]
+
+    def put(self, task, body, path=""):
+        return self.client.put(f"/api/v1/task/{task['id']}/{path}", body, content_type="application/json")
+
+    def answer(self, count=10**6):
+        """Returns the last reply."""
+        reply = self.get().json()
+        while reply["task"] and count:
+            task, count = reply["task"], count - 1
+            response = self.put(
+                task,
+                answer_for(
+                    self.protocol, task, task["number"] + len(self.rater.name) + ord(self.rater.name[-1])
+                ),
+            )
+            assert response.status_code == 200, response.json()
+            reply = response.json()
+        return reply
+
+
+def raters_of(study):
+    return [RaterClient(rater) for rater in study.raters.order_by("pk")]
+
+
+def finish(study):
+    for rater in raters_of(study):
+        rater.answer()
+    return study

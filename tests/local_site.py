@@ -1,0 +1,91 @@
+"""A real site in a folder of its own, driven from outside. The benchmarks use it too."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+COMMAND = [sys.executable, "-m", "empathy_site"]
+Found = TypeVar("Found")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def wait_for(check: Callable[[], Found], seconds: float = 60) -> Found:
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{check} was still false after {seconds} s")
+        time.sleep(0.05)
+    return found
+
+
+def toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(inner)}" for key, inner in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+class LocalSite:
+    def __init__(self, folder: Path, **variables: str) -> None:
+        self.folder, self.port = folder, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = folder / "serve.log"
+        inherited = {
+            k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+        }
+        self.env = inherited | {"EMPATHY_HOME": str(folder / "home"), "EMPATHY_URL": self.url} | variables
+
+    def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=600)
+        if check and done.returncode:
+            raise RuntimeError(done.stderr)
+        return done
+
+    def json(self, *arguments: object) -> Any:
+        return json.loads(self.run(*arguments, "--format", "json").stdout)
+
+    def launch(self, **spec: Any) -> Any:
+        path = self.folder / "study.toml"
+        path.write_text("\n".join(f"{key} = {toml(value)}" for key, value in spec.items()))
+        return self.json("create_study", path, "--launch")
+
+    def export(self, *arguments: object) -> list[Any]:
+        return [
+            json.loads(line)
+            for line in self.run("export", *arguments, "--format", "jsonl").stdout.splitlines()
+        ]
+
+    def start(self, *options: str) -> str:
+        """Returns the sign-in link."""
+        with self.log.open("w") as log:
+            command = [*COMMAND, "serve", "--port", str(self.port), *options]
+            self.server = subprocess.Popen(
+                command, env=self.env, stdout=log, stderr=log, start_new_session=True
+            )
+        wait_for(lambda: "Ctrl-C" in self.log.read_text() or self.server.poll() is not None)
+        if self.server.poll() is not None:
+            raise RuntimeError(self.log.read_text())
+        return next(word for word in self.log.read_text().split() if "/sign-in/" in word)
+
+    def processes(self) -> list[psutil.Process]:
+        server = psutil.Process(self.server.pid)
+        return [server, *server.children(recursive=True)]
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.server.pid, signal.SIGKILL)
+        self.server.wait()
