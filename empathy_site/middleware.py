@@ -3,15 +3,38 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
+from django.urls import Resolver404, resolve
 from django.utils.deprecation import MiddlewareMixin
 
 from annotation.errors import InputError
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+RATER_API = "/api/v1/task/"
+ONE_ROUND_TRIP = 14_000  # bytes; compressing less costs CPU and saves the rater no time
 # Inline styles are for the charts' SVG. No inline script runs, and nothing loads from another host.
 POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"
+
+
+def rater_api_shortcut(get_response: Handler) -> Handler:
+    """A rater's requests carry a token and no session, so they skip the rest of the middleware."""
+    gzip = GZipMiddleware(get_response)
+
+    def dispatch(request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith(RATER_API):
+            return get_response(request)
+        try:
+            view, args, kwargs = resolve(request.path_info)
+        except Resolver404:
+            return get_response(request)
+        response: HttpResponse = view(request, *args, **kwargs)
+        if len(response.content) > ONE_ROUND_TRIP:
+            gzip.process_response(request, response)
+        return response
+
+    return dispatch
 
 
 def content_security_policy(get_response: Handler) -> Handler:

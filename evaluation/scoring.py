@@ -68,13 +68,12 @@ def _with_defaults(
 
 def _score(spec: ScoringSpec, items: Sequence[Texts], left_out: int, report: Report) -> Json:
     metrics, references = spec.build_metrics(), [item.references for item in items]
+    scorers = [metric.scorer(references) for metric in metrics]
     systems = {}
     for done, system in enumerate(spec.systems):
         report(done, len(spec.systems))
         outputs = [item.responses[system] for item in items]
-        values = {
-            name: value for metric in metrics for name, value in metric.score(outputs, references).items()
-        }
+        values = {name: value for score in scorers for name, value in score(outputs).items()}
         systems[system] = values | {"empty": sum(not output.strip() for output in outputs)}
     lacking = f"; {left_out:,} more are left out for lack of a response or a reference" if left_out else ""
     return {

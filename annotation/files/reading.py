@@ -87,10 +87,8 @@ def _sheet_rows(name: str, data: bytes) -> Iterator[Row]:
 
     try:
         check_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False).get_sheet_by_index(
-            0
-        )
-        rows = sheet.to_python(skip_empty_area=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise InputError(f"{name} is not a readable XLSX workbook: {error}.") from None
     return ((number, [_as_text(cell) for cell in cells]) for number, cells in enumerate(rows, 1))

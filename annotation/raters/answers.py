@@ -1,8 +1,5 @@
 """Saving a rater's answers and drafts."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any
 
@@ -21,15 +18,6 @@ MAX_SECONDS = 10**7
 MAX_REVISION = 10_000
 MAX_DRAFT = 100_000
 
-_sqlite_writer = threading.Lock()
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    # SQLite's waiting writers sleep and poll, up to 100 ms at a time. A lock hands over at once.
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        yield
-
 
 def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
     """Store the answer durably and return its revision. The same answer again changes nothing."""
@@ -40,7 +28,7 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
     crowd = visitor.spec.crowd if visitor.from_crowd else None
     lease = now + timedelta(minutes=crowd.lease_minutes) if crowd else None
 
-    with _writing(), connection.cursor() as cursor:
+    with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(queries.TOUCH_RATER, [adapt(now), adapt(lease), visitor.rater])
         if not cursor.rowcount:
             raise RefusedError("excluded")
@@ -67,7 +55,7 @@ def save_draft(visitor: Visitor, task_id: int, body: Json) -> None:
     if not isinstance(draft, dict) or _depth(draft) > 5 or len(text := as_json(draft)) > MAX_DRAFT:
         raise InputError(f"draft must be an object of at most 5 levels and {MAX_DRAFT:,} characters.")
     task = find_task(visitor, queries.TASK_BY_ID, task_id)
-    with _writing(), connection.cursor() as cursor:
+    with connection.cursor() as cursor:
         cursor.execute(queries.SET_DRAFT, [text, visitor.rater, task.id, _revision(body)])
 
 

@@ -1,9 +1,15 @@
 """A rater's requests: /api/v1/task/. docs/api.md describes them."""
 
+import threading
+from contextlib import nullcontext
+from typing import Any
+
 import orjson
 from django.core.exceptions import RequestDataTooBig
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.errors import InputError
@@ -13,15 +19,32 @@ from annotation.raters.answers import save_answer, save_draft
 from annotation.raters.tasks import one_task, open_task
 from annotation.raters.visitor import RefusedError, Visitor, identify
 
+# SQLite's waiting writers sleep and poll, up to 100 ms at a time, and threads that trade the interpreter lock
+# at every statement waste CPU. Queueing whole requests avoids both.
+_one_at_a_time = threading.Lock()
+
+
+def _json(body: Json, status: int = 200, headers: dict[str, Any] | None = None) -> HttpResponse:
+    return HttpResponse(orjson.dumps(body), "application/json", status, headers=headers)
+
 
 class RaterView(APIView):
+    """JSON in and JSON out, so the time that negotiating a format takes is saved."""
+
+    http_method_names = ["get", "put"]
+    visitor: Visitor
+
     @property
     def default_response_headers(self) -> dict[str, str]:
         return {"Cache-Control": "no-store"}
 
-    def visitor(self) -> Visitor:
-        scheme, _, token = self.request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        return identify(token.strip() if scheme.lower() == "bearer" else "")
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with _one_at_a_time if connection.vendor == "sqlite" else nullcontext():
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        self.visitor = identify(token.strip() if scheme.lower() == "bearer" else "")
 
     def json_body(self) -> Json:
         try:
@@ -34,41 +57,41 @@ class RaterView(APIView):
             raise InputError("The body must be a JSON object.")
         return body
 
-    def handle_exception(self, exc: Exception) -> Response:
+    def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, InputError):
-            return Response({"code": "invalid", "detail": str(exc)}, 400)
-        if isinstance(exc, RefusedError):
-            return Response(
-                exc.body, exc.status, headers={"WWW-Authenticate": "Bearer"} if exc.status == 401 else {}
+            return _json({"code": "invalid", "detail": str(exc)}, 400)
+        if isinstance(exc, MethodNotAllowed):
+            return _json(
+                {"code": "bad_method", "detail": str(exc)}, 405, {"Allow": ", ".join(self.allowed_methods)}
             )
-        return super().handle_exception(exc)
+        if isinstance(exc, RefusedError):
+            return _json(exc.body, exc.status, {"WWW-Authenticate": "Bearer"} if exc.status == 401 else None)
+        raise exc
 
 
 class OpenTaskView(RaterView):
-    def get(self, request: Request) -> Response:
-        visitor, number = self.visitor(), request.query_params.get("number")
-        if number is None:
-            return Response(open_task(visitor))
+    def get(self, request: Request) -> HttpResponse:
+        if (number := request.query_params.get("number")) is None:
+            return _json(open_task(self.visitor))
         if not number.isdecimal() or len(number) > 9:
             raise InputError("number must be a task's place in your list, counted from 1.")
-        return Response(one_task(visitor, queries.TASK_BY_NUMBER, int(number)))
+        return _json(one_task(self.visitor, queries.TASK_BY_NUMBER, int(number)))
 
 
 class TaskView(RaterView):
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(one_task(self.visitor(), queries.TASK_BY_ID, pk))
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        return _json(one_task(self.visitor, queries.TASK_BY_ID, pk))
 
-    def put(self, request: Request, pk: int) -> Response:
-        visitor = self.visitor()
-        revision = save_answer(visitor, pk, self.json_body())
+    def put(self, request: Request, pk: int) -> HttpResponse:
+        revision = save_answer(self.visitor, pk, self.json_body())
         try:
-            reply = open_task(visitor)
+            reply = open_task(self.visitor)
         except RefusedError as refusal:  # a repeat of a saved answer is acknowledged even after a pause
             reply = {"task": None, **refusal.body}
-        return Response(reply, headers={"Answer-Revision": str(revision)})
+        return _json(reply, headers={"Answer-Revision": revision})
 
 
 class DraftView(RaterView):
-    def put(self, request: Request, pk: int) -> Response:
-        save_draft(self.visitor(), pk, self.json_body())
-        return Response(status=204)
+    def put(self, request: Request, pk: int) -> HttpResponse:
+        save_draft(self.visitor, pk, self.json_body())
+        return HttpResponse(status=204)

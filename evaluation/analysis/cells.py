@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeVar
+from operator import itemgetter
+from typing import TypeVar
 
 import numpy as np
 
@@ -72,6 +73,7 @@ class Columns:
 
     def __init__(self, table: Table, roles: Mapping[int, str]) -> None:
         self.table = table
+        self.rows = [cells for _, cells in table.rows]
         self.index = {role: index for index, role in roles.items()}
 
     def __contains__(self, role: str) -> bool:
@@ -82,14 +84,14 @@ class Columns:
         if missing := [role for role in roles if role not in self]:
             raise self.table.missing(missing[0])
         indexes = [self.index[role] for role in roles]
-        cells = zip(*([row[index] for _, row in self.table.rows] for index in indexes), strict=True)
-        distinct: dict[tuple[Any, ...], int] = {}
-        codes = np.array([distinct.setdefault(cell, len(distinct)) for cell in cells], dtype=np.int64)
+        cells = list(map(itemgetter(*indexes), self.rows))  # tuples only if there are several roles
+        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(distinct.__getitem__, cells), np.int64, len(cells))
         results: dict[Parsed, int] = {}
         merged = []
         for cell, code in distinct.items():
             try:
-                result = parse(*(str(part).strip() for part in cell))
+                result = parse(*(str(part).strip() for part in (cell if len(roles) > 1 else [cell])))
             except ValueError as error:
                 row = self.table.rows[int(np.argmax(codes == code))][0]
                 raise self.table.error(row, f"{self.table.columns[indexes[0]]} {error}") from None

@@ -1,8 +1,11 @@
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from annotation.corpus.filters import Settings
+
+Values = dict[str, float | None]
+Scorer = Callable[[Sequence[str]], Values]  # from one system's output for each item
 
 
 class Metric(Settings):
@@ -14,8 +17,8 @@ class Metric(Settings):
     needs_references: ClassVar[bool] = False
 
     @abstractmethod
-    def score(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float | None]:
-        """One system's values, given each item's output and references."""
+    def scorer(self, references: Sequence[Sequence[str]]) -> Scorer:
+        """Given each item's references, does the work that all systems share."""
 
     @abstractmethod
     def method(self) -> dict[str, str]:

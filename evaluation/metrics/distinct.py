@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evaluation.metrics.base import Metric
+from evaluation.metrics.base import Metric, Scorer, Values
 from evaluation.metrics.tokens import Tokenizer, tokenize
 
 ORDERS = (1, 2)
@@ -15,7 +15,10 @@ class Distinct(Metric):
 
     tokenize: Tokenizer = "normalized"
 
-    def score(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float | None]:
+    def scorer(self, references: Sequence[Sequence[str]]) -> Scorer:
+        return self._score
+
+    def _score(self, outputs: Sequence[str]) -> Values:
         replies = [tokenize(output, self.tokenize) for output in outputs]
         values = {}
         for n in ORDERS:

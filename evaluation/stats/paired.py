@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from evaluation.stats.basics import Interval, Values, sample_variance, t_interval, t_p_value
 
@@ -53,9 +54,11 @@ def effect_sizes(x: Values, y: Values) -> EffectSizes:
 
 def wilcoxon(differences: Values) -> Wilcoxon:
     """Signed-rank test: zeros dropped, midranks, tie-corrected normal approximation, no continuity term."""
-    from scipy import stats  # slow to import, and only ratings need it
-
     rounded = differences.round(10)  # thirds that differ in the last bit must tie
-    if not rounded.any():
+    if not len(signed := rounded[rounded != 0]):
         return Wilcoxon(reason="no item differs")
-    return Wilcoxon(float(stats.wilcoxon(rounded, correction=False, method="asymptotic").pvalue))
+    # scipy.stats has this test too, but importing it would add half a second to every `analyze`.
+    _, size, ties = np.unique(np.abs(signed), return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[size]
+    z = np.sum(np.sign(signed) * ranks) / np.sqrt(np.sum(ranks**2))
+    return Wilcoxon(float(2 * special.ndtr(-abs(z))))

@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 from evaluation.stats.counts import sign_test, wilson_interval
 from evaluation.stats.crossed import crossed_test
 from evaluation.stats.family import adjust, holm
-from evaluation.stats.paired import effect_sizes, t_test
+from evaluation.stats.paired import effect_sizes, t_test, wilcoxon
 
 
 def crossed(matrix):
@@ -64,6 +64,12 @@ def test_paired_t_and_named_effect_sizes():
         (2.7116, 5, 0.0422, 1.1070, 0.8006), abs=5e-5
     )
     assert test.ci == pytest.approx(tuple(stats.ttest_rel(a, b).confidence_interval()))
+
+
+def test_wilcoxon_matches_scipy_and_ties_rounded_thirds():
+    x, y = np.random.default_rng(2).integers(3, 16, (2, 60))
+    expected = stats.wilcoxon(x - y, correction=False, method="asymptotic").pvalue
+    assert wilcoxon(x / 3 - y / 3).p == pytest.approx(expected)
 
 
 def test_rounding_error_is_not_variation():

@@ -7,6 +7,10 @@ from evaluation.metrics.tokens import tokenize
 from tests.factories import import_file, write_csv
 
 
+def score(metric, outputs, references):
+    return metric().scorer(references)(outputs)
+
+
 def test_bleu_matches_nltk_with_several_references():
     outputs = ["i am so sorry to hear that", "that sounds really very hard", "what did you do then"]
     references = [
@@ -16,24 +20,24 @@ def test_bleu_matches_nltk_with_several_references():
     ]
     split = [[text.split() for text in texts] for texts in references], [text.split() for text in outputs]
     expected = [100 * corpus_bleu(*split, weights=[1 / n] * n) for n in (2, 3, 4)]
-    assert list(Bleu().score(outputs, references).values()) == pytest.approx(expected)
+    assert list(score(Bleu, outputs, references).values()) == pytest.approx(expected)
 
 
 def test_an_empty_output_stays_in_the_corpus():
     references = [["i am so sorry to hear about that"], ["that sounds hard"]]
-    assert Bleu().score(["i am so sorry to hear that", ""], references)["bleu4"] == pytest.approx(
+    assert score(Bleu, ["i am so sorry to hear that", ""], references)["bleu4"] == pytest.approx(
         47.4869, abs=5e-5
     )
 
 
 def test_short_replies_have_no_four_grams():
-    assert Bleu().score(["so sorry"], [["so sorry"]]) == pytest.approx({"bleu2": 100, "bleu3": 0, "bleu4": 0})
+    assert score(Bleu, ["so sorry"], [["so sorry"]]) == pytest.approx({"bleu2": 100, "bleu3": 0, "bleu4": 0})
 
 
 def test_distinct_pools_n_grams_without_crossing_replies():
-    found = Distinct().score(["i am sorry", "i am here", "i am sorry"], [])
+    found = score(Distinct, ["i am sorry", "i am here", "i am sorry"], [])
     assert found == pytest.approx({"distinct1": 400 / 9, "distinct2": 50})
-    assert Distinct().score(["hi"], [])["distinct2"] is None
+    assert score(Distinct, ["hi"], [])["distinct2"] is None
 
 
 @pytest.mark.parametrize(

@@ -57,5 +57,5 @@ class Researcher(requests.Session):
     def page(self, path):
         return self.get(self.base + path).text
 
-    def send(self, path, **data):
+    def submit(self, path, **data):
         return self.post(self.base + path, {"csrfmiddlewaretoken": self.cookies["csrftoken"], **data})

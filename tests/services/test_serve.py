@@ -23,7 +23,7 @@ def test_serve_runs_the_demo_and_a_worker_on_loopback_and_ctrl_c_stops_everythin
     researcher = Researcher(site.start("--demo"))
     assert requests.get(f"{site.url}/healthz").status_code == 200
     assert "Warm beats Practical" in researcher.page("/studies/3/results/")
-    researcher.send("/datasets/1/score/", metrics=["bleu"], systems=["Warm"], tokenize="normalized")
+    researcher.submit("/datasets/1/score/", metrics=["bleu"], systems=["Warm"], tokenize="normalized")
     wait_for(lambda: "BLEU-4" in researcher.page("/jobs/1/"))
     assert "Cannot listen" in site.run("serve", "--port", site.port, check=False).stderr
 
@@ -67,7 +67,7 @@ def test_generation_resumes_after_its_process_is_killed(new_site, tiny_model):
     site = new_site()
     researcher = Researcher(site.start())
     settings = {"instruction": "Be kind.", "max_new_tokens": 60, "temperature": 0, "batch_size": 1}
-    researcher.send("/datasets/1/generate/", system="new", model=tiny_model, **settings)
+    researcher.submit("/datasets/1/generate/", system="new", model=tiny_model, **settings)
     wait_for(lambda: 'class="reply"' in researcher.page("/jobs/1/"))
     (child,) = (process for process in alive(site.processes()) if "run_job" in process.cmdline())
     child.kill()

@@ -1,0 +1,90 @@
+"""The benchmarks' task: a 600-character post, four responses of 300, three scales and a pick."""
+
+import csv
+import gzip
+import http.client
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+from string import ascii_lowercase
+from typing import Any
+from urllib.parse import urlsplit
+
+from tests.local_site import LocalSite
+
+SYSTEMS = ["A", "B", "C", "D"]
+RATERS = [f"r{number}" for number in range(32)]
+CRITERIA = ["empathy", "relevance", "fluency"]
+
+
+@contextmanager
+def running_site() -> Iterator[tuple[LocalSite, str]]:
+    """A site with default settings, as `make run` starts it, and its sign-in link."""
+    with tempfile.TemporaryDirectory() as folder:
+        site = LocalSite(Path(folder))
+        link = site.start()
+        try:
+            yield site, link
+        finally:
+            site.kill()
+
+
+def write_corpus(path: Path, items: int) -> Path:
+    random = Random(items)
+    words = ["".join(random.choices(ascii_lowercase, k=random.randint(2, 9))) for _ in range(5000)]
+
+    def text(length: int) -> str:
+        return " ".join(random.choices(words, k=length // 4))[:length]
+
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["item_id", "context", "reference", *SYSTEMS])
+        writer.writerows([n, text(600), *(text(300) for _ in range(5))] for n in range(items))
+    return path
+
+
+def launch_rating(site: LocalSite, name: str, **design: Any) -> list[str]:
+    made = site.launch(name=name, dataset="data", protocol="rating", systems=SYSTEMS, raters=RATERS, **design)
+    return list(made["links"].values())
+
+
+def rate(links: list[str], each: int) -> list[float]:
+    """Every rater answers up to `each` tasks, at once and with no pause. Returns each save's seconds."""
+    with ThreadPoolExecutor(len(links)) as pool:
+        return [seconds for own in pool.map(lambda link: _rate(link, each), links) for seconds in own]
+
+
+def _rate(link: str, limit: int) -> list[float]:
+    address, random = urlsplit(link), Random(link)
+    connection = http.client.HTTPConnection(address.netloc, timeout=120)
+    token = address.path.split("/")[2]
+    # Like a browser, it asks for compression, whose cost is the server's.
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Content-Type": "application/json",
+        "Accept-Encoding": "gzip",
+    }
+
+    def send(method: str, path: str, body: Any = None) -> Any:
+        connection.request(method, f"/api/v1/task/{path}", body and json.dumps(body).encode(), headers)
+        response = connection.getresponse()
+        content = response.read()
+        if response.status != 200:
+            raise RuntimeError(f"{method} {path}: {response.status}")
+        return json.loads(gzip.decompress(content) if response.getheader("Content-Encoding") else content)[
+            "task"
+        ]
+
+    task, times = send("GET", ""), list[float]()
+    while task and len(times) < limit:
+        scores = [{key: random.randint(1, 5) for key in CRITERIA} for _ in SYSTEMS]
+        start = time.perf_counter()
+        task = send("PUT", f"{task['id']}/", {"scores": scores, "best": random.randrange(4), "seconds": 30})
+        times.append(time.perf_counter() - start)
+    connection.close()
+    return times
