@@ -1,5 +1,6 @@
 """Rules for the names and ids that users choose."""
 
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -9,6 +10,11 @@ from annotation.errors import InputError, quoted
 MAX_NAME = 200
 REFERENCE = "reference"  # the system that holds the human replies
 TIE = "tie"  # stands where a system's name would in the A/B table
+
+
+def name_key(name: str) -> str:
+    """Equal for two ways of typing one name: letter case, composed accents, a closing full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().strip().rstrip(".")
 
 
 def clean_name(name: str) -> str:
@@ -24,9 +30,9 @@ def clean_name(name: str) -> str:
 
 def clean_system_name(name: str) -> str:
     name = clean_name(name)
-    if name.casefold() == TIE:
+    if name_key(name) == TIE:
         raise ValueError(f"a system cannot be called {quoted(name)}, which marks a tie in A/B results")
-    return REFERENCE if name.casefold() == REFERENCE else name
+    return REFERENCE if name_key(name) == REFERENCE else name
 
 
 def required_name(name: str, what: str) -> str:

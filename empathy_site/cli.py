@@ -1,5 +1,6 @@
 """Entry point of the `empathy-site` command."""
 
+import io
 import os
 import sys
 
@@ -25,6 +26,8 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "empathy_site.settings")
     from django.core.management import execute_from_command_line
 

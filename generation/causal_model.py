@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
+from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
 
 from annotation.corpus.turns import Turn
@@ -99,7 +100,13 @@ class CausalModel:
         ]
         if not turns[0]["speaker"]:  # many templates insist that the user speaks first
             messages.insert(0, {"role": "user", "content": "…"})
-        messages.insert(0, {"role": "system", "content": instruction})
+        try:
+            return self._chat([{"role": "system", "content": instruction}, *messages])
+        except TemplateError:  # some templates refuse a system message
+            messages[0]["content"] = f"{instruction}\n\n{messages[0]['content']}"
+            return self._chat(messages)
+
+    def _chat(self, messages: list[dict[str, str]]) -> str:
         return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
     def complete(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from annotation.corpus.selecting import attribute_names
@@ -10,7 +11,7 @@ from annotation.models import Attribute, Dataset, Response
 from annotation.names import REFERENCE
 
 BATCH = 1000
-ABSENT = [("", "")]
+ABSENT: list[tuple[str, str, dict[str, str]]] = [("", "", {})]
 
 
 def export_dataset(dataset: Dataset) -> Export:
@@ -19,7 +20,16 @@ def export_dataset(dataset: Dataset) -> Export:
         name for name in ("split", "situation", "emotion") if dataset.items.exclude(**{name: ""}).exists()
     ]
     with_reply_ids = Response.objects.filter(system__dataset=dataset).exclude(key="").exists()
-    attributes = attribute_names(dataset)
+    standard = [
+        "item_id",
+        "context",
+        "reference",
+        "system",
+        "response",
+        *["reply_id"] * with_reply_ids,
+        *optional,
+    ]
+    own = list(dict.fromkeys([*attribute_names(dataset), *dataset.detail_columns]))
     systems = {pk: name for name, pk in dataset.system_ids().items()}
 
     def rows() -> Iterator[list[Any]]:
@@ -28,19 +38,27 @@ def export_dataset(dataset: Dataset) -> Export:
             last = items[-1].pk
             references, responses = defaultdict(list), defaultdict(list)
             found = Response.objects.filter(item__in=items).order_by("item", "system", "number")
-            for item_id, system, key, text in found.values_list("item", "system", "key", "text"):
+            for pk, system, key, text, details in found.values_list(
+                "item", "system", "key", "text", "details"
+            ):
                 if systems.get(system) == REFERENCE:
-                    references[item_id].append((key, text))
+                    references[pk].append((key, text, details))
                 elif system in systems:
-                    responses[item_id].append((systems[system], text))
-            stored = Attribute.objects.filter(item__in=items).values_list("item", "name", "value")
-            values = {(item_id, name): value for item_id, name, value in stored}
+                    responses[pk].append((systems[system], text, details))
+            attributes: dict[int, dict[str, str]] = defaultdict(dict)
+            for pk, name, value in Attribute.objects.filter(item__in=items).values_list(
+                "item", "name", "value"
+            ):
+                attributes[pk][name] = value
             for item in items:
-                rest = [getattr(item, name) for name in optional]
-                rest += [values.get((item.pk, name), "") for name in attributes]
-                for key, reference in references.get(item.pk, ABSENT):
-                    for response in responses.get(item.pk, ABSENT):
-                        yield [item.key, item.context, reference, *response, *[key] * with_reply_ids, *rest]
+                pairs = product(references.get(item.pk, ABSENT), responses.get(item.pk, ABSENT))
+                for (key, reference, of_reference), (system_name, response, of_response) in pairs:
+                    values = attributes[item.pk] | of_reference | of_response
+                    row = [item.key, item.context, reference, system_name, response, *[key] * with_reply_ids]
+                    yield (
+                        row
+                        + [getattr(item, name) for name in optional]
+                        + [values.get(name, "") for name in own]
+                    )
 
-    columns = ["item_id", "context", "reference", "system", "response", *["reply_id"] * with_reply_ids]
-    return Export([*columns, *optional, *attributes], rows())
+    return Export([*standard, *(f"{name} (kept)" if name in standard else name for name in own)], rows())

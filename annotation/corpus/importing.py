@@ -11,7 +11,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
-from annotation.corpus.parsing import ITEM_FIELDS, ParsedFile, ParsedItem
+from annotation.corpus.parsing import ITEM_FIELDS, ParsedFile, ParsedItem, same_field
 from annotation.corpus.turns import text_lines
 from annotation.errors import InputError, counted, quoted
 from annotation.models import Attribute, Dataset, Item, Project, Response, System
@@ -72,13 +72,15 @@ def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem]) -> None:
 
 @transaction.atomic
 def _extend(dataset: Dataset, parsed: ParsedFile) -> Imported:
-    Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
+    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
     stored = {row["key"]: row for row in dataset.items.values("id", "key", *ITEM_FIELDS)}
     new = [item for item in parsed.items.values() if item.key not in stored]
     _require_contexts(parsed, new)
-    for item in parsed.items.values():
+    for item in (item for item in parsed.items.values() if item.key in stored):
         for role, value in item.fields.items():
-            if item.key in stored and stored[item.key][role] != value:
+            if not stored[item.key][role]:
+                dataset.items.filter(key=item.key).update(**{role: value})
+            elif not same_field(role, stored[item.key][role], value):
                 cause = f"item {quoted(item.key)} has another {role} in {quoted(dataset.name)}"
                 raise parsed.table.error(item.row, f"{cause}. Import the file as a new dataset")
 
@@ -94,7 +96,7 @@ def _extend(dataset: Dataset, parsed: ParsedFile) -> Imported:
                 cause = f"{quoted(name)} already has another response to item {quoted(item.key)}"
                 raise parsed.table.error(item.row, f"{cause}. Give the new outputs a new system name")
         known = texts.get((item.key, systems.get(REFERENCE, 0)), [])
-        references = {reply: None for reply in item.references if reply[1] not in known}
+        references = {reply: details for reply, details in item.references.items() if reply[1] not in known}
         fresh = {
             name: text for name, text in item.responses.items() if (item.key, systems[name]) not in texts
         }
@@ -118,11 +120,13 @@ def _systems(dataset: Dataset, parsed: ParsedFile) -> dict[str, int]:
     names = [REFERENCE] if any(item.references for item in parsed.items.values()) else []
     ids = {}
     for name in names + parsed.systems:
-        defaults = {"provenance": {"file": parsed.table.name}}
-        system, _ = System.objects.get_or_create(dataset=dataset, name=name, defaults=defaults)
+        defaults = {"name": name, "provenance": {"file": parsed.table.name}}
+        system, _ = System.objects.get_or_create(dataset=dataset, name__iexact=name, defaults=defaults)
         if not system.ready:
             raise InputError(f"The system name {quoted(name)} belongs to an unfinished generation run.")
         ids[name] = system.pk
+    dataset.detail_columns = list(dict.fromkeys([*dataset.detail_columns, *parsed.detail_columns]))
+    dataset.save(update_fields=["detail_columns"])
     return ids
 
 
@@ -155,8 +159,9 @@ def _insert_responses(
 ) -> int:
     def rows() -> Iterator[tuple[Any, ...]]:
         for item in items:
-            for number, (key, text) in enumerate(item.references, stored_references.get(item.key, 0)):
-                yield ids[item.key], systems[REFERENCE], number, key, text, "{}"
+            for number, reply in enumerate(item.references, stored_references.get(item.key, 0)):
+                details = item.references[reply] or item.details.get(REFERENCE, {})
+                yield ids[item.key], systems[REFERENCE], number, *reply, as_json(details)
             for name, text in item.responses.items():
                 yield ids[item.key], systems[name], 0, "", text, as_json(item.details.get(name, {}))
 

@@ -11,13 +11,13 @@ import orjson
 from annotation.errors import listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import JsonCell, Table, header_key, vocabulary
-from annotation.names import REFERENCE, clean_name, clean_system_name
+from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
 
 ALIASES = {
     "item_id": ["item_id", "id", "item", "post_id", "dialogue_id", "conv_id"],
     "context": ["context", "post", "dialogue", "history", "seeker_post", "prompt", "input", "text"],
     "reference": ["reference", "references", "ref", "gold", "target", "true", "response_post", "reply"],
-    "system": ["system", "model", "system_name"],
+    "system": ["system", "model", "system_name", "method"],
     "response": ["response", "output", "generated", "prediction", "hypothesis"],
     "reply_id": ["reply_id"],
     "split": ["split"],
@@ -36,7 +36,9 @@ class ParsedItem:
     row: int
     fields: dict[str, str] = field(default_factory=dict)  # those of ITEM_FIELDS that have a value
     attributes: dict[str, str] = field(default_factory=dict)
-    references: dict[tuple[str, str], None] = field(default_factory=dict)  # (reply_id, text), in order
+    references: dict[tuple[str, str], dict[str, str]] = field(
+        default_factory=dict
+    )  # (reply_id, text): details
     responses: dict[str, str] = field(default_factory=dict)
     details: dict[str, dict[str, str]] = field(default_factory=dict)  # by system
 
@@ -47,6 +49,7 @@ class ParsedFile:
     roles: list[str]
     items: dict[str, ParsedItem]
     systems: list[str]  # without the reference
+    detail_columns: list[str]  # the user's own that describe a response or a reference, not the item
 
     @property
     def likely_kind(self) -> str:
@@ -84,31 +87,35 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         raise table.missing("item_id")
     if "system" in roles and "response" not in roles:
         raise table.missing("response")
+    scopes = {index: _scope(table, roles, index) for index, role in enumerate(roles) if role == METADATA}
+    roles = [IGNORE if scopes.get(index) == IGNORE else role for index, role in enumerate(roles)]
     items: dict[str, ParsedItem] = {}
     number = table.header_row
     try:
-        read_row = _row_reader(table, roles, items)
+        read_row = _row_reader(table, roles, scopes, items)
         for number, cells in table.rows:
             read_row(number, cells)
     except ValueError as error:
         raise table.error(number, str(error)) from None
     systems = list(dict.fromkeys(system for item in items.values() for system in item.responses))
-    return ParsedFile(table, roles, items, systems)
+    details = [table.columns[index] for index, scope in scopes.items() if scope in ("system", "reference")]
+    return ParsedFile(table, roles, items, systems, details)
 
 
 def _row_reader(
-    table: Table, roles: list[str], items: dict[str, ParsedItem]
+    table: Table, roles: list[str], scopes: Mapping[int, str], items: dict[str, ParsedItem]
 ) -> Callable[[int, Sequence[str]], None]:
     at = {role: index for index, role in enumerate(roles)}
     fields = [(role, at[role]) for role in ITEM_FIELDS if role in at]
     spellings: dict[str, str] = {}
-    system_name = cache(lambda name: spellings.setdefault(name.strip().casefold(), clean_system_name(name)))
+    system_name = cache(lambda name: spellings.setdefault(name_key(name), clean_system_name(name)))
     # A response column without a system column is one system, named after the column.
     output_roles = {OUTPUTS} if "system" in at else {OUTPUTS, "response"}
     outputs = [(system_name(table.columns[i]), i) for i, role in enumerate(roles) if role in output_roles]
-    metadata = [(clean_name(table.columns[i]), i) for i, role in enumerate(roles) if role == METADATA]
-    per_response = [column for column in metadata if _varies_within_items(table, at["item_id"], column[1])]
-    per_item = [column for column in metadata if column not in per_response]
+    per_item, per_response, per_reference = (
+        [(clean_name(table.columns[index]), index) for index, scope in scopes.items() if scope == wanted]
+        for wanted in ("item_id", "system", "reference")
+    )
 
     def read_row(number: int, cells: Sequence[str]) -> None:
         key = cells[at["item_id"]].strip()
@@ -118,7 +125,7 @@ def _row_reader(
         for role, index in fields:
             if cells[index].strip():
                 value = "\n".join(_texts(cells[index], role)) if role == "context" else cells[index].strip()
-                if item.fields.setdefault(role, value) != value:
+                if not same_field(role, item.fields.setdefault(role, value), value):
                     raise ValueError(f"item {quoted(key)} has another {role} than in row {item.row}")
         for name, index in per_item:
             if cells[index].strip():
@@ -127,6 +134,10 @@ def _row_reader(
         if "reference" in at:
             for text in _texts(cells[at["reference"]], "reference"):
                 _add(item, REFERENCE, text, reply_id)
+                if per_reference and text.strip():
+                    item.references[reply_id, text] = {
+                        name: str(cells[index]) for name, index in per_reference
+                    }
         for system, index in outputs:
             _add(item, system, cells[index], reply_id)
         if "system" in at and (cells[at["system"]].strip() or cells[at["response"]].strip()):
@@ -140,10 +151,21 @@ def _row_reader(
     return read_row
 
 
-def _varies_within_items(table: Table, key: int, index: int) -> bool:
-    first: dict[str, str] = {}
-    values = ((cells[key].strip(), cells[index].strip()) for _, cells in table.rows)
-    return any(value and first.setdefault(item, value) != value for item, value in values)
+def same_field(role: str, first: str, second: str) -> bool:
+    """A context must match exactly, since offsets point into it."""
+    return first == second or (role != "context" and name_key(first) == name_key(second))
+
+
+def _scope(table: Table, roles: list[str], index: int) -> str:
+    """What one of the user's own columns describes: the role whose value, within an item, fixes its value."""
+    item = roles.index("item_id")
+    for scope in (role for role in ("item_id", "system", "reference") if role in roles):
+        first: dict[tuple[str, str], str] = {}
+        owner = roles.index(scope)
+        values = (((cells[item], cells[owner]), cells[index].strip()) for _, cells in table.rows)
+        if all(not value or first.setdefault(key, value) == value for key, value in values):
+            return scope
+    return IGNORE  # such as a row number
 
 
 def _texts(cell: str, role: str) -> list[str]:
@@ -164,7 +186,7 @@ def _add(item: ParsedItem, system: str, text: str, reply_id: str) -> None:
         if text.strip():
             if reply_id and any(key == reply_id and other != text for key, other in item.references):
                 raise ValueError(f"reply_id {quoted(reply_id)} stands for two different references")
-            item.references[reply_id and clean_name(reply_id), text] = None
+            item.references.setdefault((reply_id and clean_name(reply_id), text), {})
     elif (first := item.responses.setdefault(system, text)) != text:
         both = listed([first, text])
         raise ValueError(f"{quoted(system)} has two different responses to item {quoted(item.key)}: {both}")

@@ -68,6 +68,8 @@ def preview(upload: Upload, chosen: Mapping[str, str], kind: str) -> Preview:
 
 
 def _describe(shown: Preview, parsed: ParsedFile) -> None:
+    for column, role in zip(shown.columns, parsed.roles, strict=True):
+        column["role"] = role
     items = list(parsed.items.values())
     shown.items = len(items)
     shown.kind = shown.kind or parsed.likely_kind

@@ -37,7 +37,10 @@ def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
     if "\0" in text[:100]:
         raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL or XLSX.")
     separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
-    return _from_grid(name, _delimited_rows(name, text, separator), known)
+    top = _first_rows(name, text, separator)
+    # Under a header typed as "id, text", a space after the separator is not part of the cell.
+    spaced = bool(top) and any(cell.startswith(" ") for cell in top[_find_header(top, known)[1]][1][1:])
+    return _from_grid(name, _delimited_rows(name, text, separator, spaced), known)
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -63,11 +66,13 @@ def _with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _delimited_rows(name: str, text: str, separator: str) -> Iterator[Row]:
+def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) -> Iterator[Row]:
     csv.field_size_limit(MAX_BYTES)
     number = 0
     try:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=spaced, strict=True
+        )
         for number, cells in enumerate(reader, 1):
             yield number, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
     except csv.Error as error:

@@ -31,7 +31,7 @@ class SelectionForm(forms.Form):
         super().__init__(data, **kwargs)
         self.dataset = dataset
         start = start or Selection()
-        fields: dict[str, forms.Field] = {"search": forms.CharField(label="Containing", required=False)}
+        fields: dict[str, forms.Field] = {"search": forms.CharField(required=False)}
         if samples := list(dataset.samples.order_by("name").values_list("name", flat=True)):
             fields["sample"] = _choice("Saved sample", ("", "Whole dataset"), samples)
         if known_splits := splits(dataset):

@@ -16,6 +16,7 @@ class Dataset(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
     name = models.CharField(max_length=MAX_NAME)
     kind = models.CharField(max_length=20, choices=Kind)
+    detail_columns = models.JSONField(default=list)  # the user's own keys in its responses' details
     ready = models.BooleanField(default=False)  # hidden until its import has finished
     created = models.DateTimeField(default=timezone.now)
 

@@ -24,7 +24,7 @@ SHARED_MODULES = (
     "guidelines",
     "choices",
 )  # preloaded in one round trip
-PLATFORM_ID = re.compile(r"[A-Za-z0-9_\-]{1,100}")
+PLATFORM_ID = re.compile(r"[\w.@+\-]{1,100}")
 
 
 def render_task_page(request: HttpRequest, spec: StudySpec, source: Json, **context: object) -> HttpResponse:

@@ -23,9 +23,9 @@ def complete(spec: StudySpec) -> StudySpec:
         filled["raters"] = [f"rater-{number + 1}" for number in range(spec.raters_per_item)]
     elif not spec.crowd and "raters_per_item" not in spec.model_fields_set:
         filled["raters_per_item"] = min(spec.raters_per_item, len(spec.raters))
-    if (primary := spec.primary) and {primary.a, primary.b} <= set(spec.systems):
-        # Every pair is reported in the order of `systems`, and the primary one as a against b.
-        filled["systems"] = systems = list(spec.systems)
+    # Every pair is reported in the order of `systems`: a baseline first, and the primary pair as a against b.
+    filled["systems"] = systems = sorted(spec.systems, key=lambda system: system != spec.baseline)
+    if (primary := spec.primary) and {primary.a, primary.b} <= set(systems):
         first, second = sorted((systems.index(primary.a), systems.index(primary.b)))
         systems[first], systems[second] = primary.a, primary.b
     spec = spec.model_copy(update=filled)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from annotation.corpus.filters import Selection, Settings
 from annotation.errors import quoted
 from annotation.files.table import header_key
-from annotation.names import Name, SystemName, Text
+from annotation.names import Name, SystemName, Text, name_key
 
 MOST_SUPPORTIVE = "most_supportive"
 MAX_POINTS = 11
@@ -16,8 +16,8 @@ Point = Annotated[int, Field(ge=-100, le=100)]
 
 
 def _distinct(names: list[str]) -> list[str]:
-    counts = Counter(name.casefold() for name in names)  # analysis ignores letter case
-    if repeated := [name for name in names if counts[name.casefold()] > 1]:
+    counts = Counter(map(name_key, names))
+    if repeated := [name for name in names if counts[name_key(name)] > 1]:
         raise ValueError(f"{quoted(repeated[0])} is named twice")
     return names
 
@@ -71,7 +71,7 @@ class Crowd(Settings):
 class StudySpec(Selection):
     name: Name
     dataset: Name
-    protocol: str
+    protocol: Annotated[str, AfterValidator(name_key)]
     systems: Annotated[list[SystemName], AfterValidator(_distinct)] = []
     baseline: Text = ""  # A/B: this system against each other one, instead of all pairs
     raters_per_item: int = Field(3, ge=1, le=100, strict=True)

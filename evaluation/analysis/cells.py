@@ -10,6 +10,7 @@ import numpy as np
 
 from annotation.errors import listed, quoted
 from annotation.files.table import Table
+from annotation.names import name_key
 from evaluation.stats.basics import Codes, Values
 
 Parsed = TypeVar("Parsed", bound=Hashable)
@@ -115,9 +116,9 @@ class Columns:
 
 
 def first_spelling() -> Callable[[str], str]:
-    """A parser of names that ignores letter case."""
+    """A parser of names that ignores how they were typed."""
     spellings: dict[str, str] = {}
-    return lambda cell: spellings.setdefault(cell.casefold(), name(cell))
+    return lambda cell: spellings.setdefault(name_key(cell), name(cell))
 
 
 def in_natural_order(codes: Codes, names: list[str]) -> tuple[Codes, list[str]]:

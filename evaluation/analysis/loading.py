@@ -11,7 +11,7 @@ import numpy as np
 from annotation.errors import InputError, listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import Table, header_key, vocabulary
-from annotation.names import TIE
+from annotation.names import TIE, name_key
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis import cells
 from evaluation.analysis.cells import Columns
@@ -43,6 +43,7 @@ ALIASES = {
     },
 }
 TIES = {TIE, "tied", "draw", "equal"}
+NO_CHOICE = cells.GAPS - {"none", "-"}  # those two could mean a tie
 SIDES = {
     f"{prefix}{side}": value
     for prefix in ("", "system", "model")
@@ -110,12 +111,12 @@ def _choices(columns: Columns) -> tuple[Codes, list[tuple[str, str]], Values, Co
     pairs: dict[tuple[str, str], int] = {}
 
     def choice(winner: str, a: str, b: str) -> tuple[int, float, bool]:
-        if not a or not b or a.casefold() == b.casefold():
+        if not a or not b or name_key(a) == name_key(b):
             raise ValueError(f"needs two different systems in system_a and system_b, not {listed([a, b])}")
         a, b = spelling(a), spelling(b)
-        named = {a.casefold(): WIN, b.casefold(): LOSS}
-        meanings = dict.fromkeys(cells.GAPS, math.nan) | dict.fromkeys(TIES, DRAW) | named
-        value = meanings.get(winner.casefold(), SIDES.get(header_key(winner)))
+        named = {name_key(a): WIN, name_key(b): LOSS}
+        meanings = dict.fromkeys(NO_CHOICE, math.nan) | dict.fromkeys(TIES, DRAW) | named
+        value = meanings.get(name_key(winner), SIDES.get(header_key(winner)))
         if value is None:
             raise ValueError(f"{quoted(winner)} is not one of {listed([a, b, TIE])}")
         if (b, a) in pairs:

@@ -4,10 +4,8 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from annotation.access import study_for
-from annotation.studies.progress import progress_of
 from evaluation.dashboard import work
 from evaluation.dashboard.evidence import evidence
-from evaluation.dashboard.layout import page_layout
 from evaluation.dashboard.trace import Trace
 
 ITEMS_PER_PAGE = 10
@@ -15,9 +13,7 @@ ITEMS_PER_PAGE = 10
 
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
-    analysis = work.results(study)
-    page = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
-    return render(request, "evaluation/results.html", page | page_layout(study, analysis))
+    return render(request, "evaluation/results.html", {"study": study, "figures": work.figures(study)})
 
 
 def charts(request: HttpRequest, pk: int) -> HttpResponse:

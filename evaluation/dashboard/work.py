@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from django.core.cache import cache
+from django.template.loader import render_to_string
 
 from annotation.models import Study
 from annotation.offload import offload
-from annotation.studies.progress import results_version
+from annotation.studies.progress import progress_of, results_version
+from evaluation.dashboard.layout import page_layout
 from evaluation.dashboard.trace import Trace
 
 Result = TypeVar("Result")
@@ -18,6 +20,11 @@ Result = TypeVar("Result")
 
 def results(study: Study) -> dict[str, Any]:
     return _cached("results", study, lambda: offload(_analyse, study))
+
+
+def figures(study: Study) -> str:
+    """The results page's content. Its thousands of links take long enough to render elsewhere too."""
+    return _cached("figures", study, lambda: offload(_render, study, results(study)))
 
 
 def charts(study: Study) -> dict[str, str]:
@@ -36,6 +43,11 @@ def _analyse(study: Study) -> dict[str, Any]:
     from evaluation.analysis.stored import analyse_study
 
     return analyse_study(study).as_plain_data()
+
+
+def _render(study: Study, analysis: dict[str, Any]) -> str:
+    page = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
+    return render_to_string("evaluation/figures.html", page | page_layout(study, analysis))
 
 
 def _draw(study: Study, analysis: dict[str, Any]) -> dict[str, str]:

@@ -37,6 +37,18 @@ def test_rows_with_different_references_give_an_item_several(project):
     assert rows_of(make_dataset(project, rows)) == rows[1:]
 
 
+def test_own_columns_stay_with_the_item_response_or_reference_that_they_describe(project):
+    header = [*LONG, "topic", "seed", "level"]
+    rows = [["1", "Hi", ref, s, "a", "work", f"seed {s}", f"level {ref}"] for ref in "xy" for s in "AB"]
+    dataset = make_dataset(project, [[*header, "row"], *([*row, str(n)] for n, row in enumerate(rows))])
+    assert (export_dataset(dataset).columns, rows_of(dataset)) == (header, rows)
+
+
+def test_a_later_file_fills_in_a_split(project, dataset):
+    make_dataset(project, [["id", "split"], ["i1", "test"]])
+    assert dataset.items.get(split="test").key == "i1"
+
+
 def test_json_lists_are_turns_and_references(project, tmp_path):
     path = tmp_path / "a.jsonl"
     path.write_text(json.dumps({"item_id": 7, "context": ["Hi", "Hello", "Sad"], "reference": ["x", "y"]}))

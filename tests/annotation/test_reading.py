@@ -38,6 +38,7 @@ def cells(table):
         CLEAN.replace('1,"', '1\t"').replace('2,"', '2\t"').replace("d,t", "d\tt"),
         "Outputs, March run\n\n" + CLEAN,
         "sep=,\n" + CLEAN,
+        CLEAN.replace(',"', ', "').replace("d,t", "d, t"),
         CLEAN.replace("\np2", "\n,\n\np2") + "\n\n",
         CLEAN.replace("\np2", "\nid,text\np2"),
         ',id,text\n0,p1,"Tired, sad; café"\n1,p2,"First line.\n\nSecond line."',

@@ -51,6 +51,15 @@ def test_a_base_model_gets_a_plain_transcript(generate, tiny_model, tmp_path):
     assert prompt == "Be kind.\n\nSpeaker: One\nListener: Two\nSpeaker: Three\nListener:"
 
 
+def test_a_template_without_a_system_role_gets_the_instruction_in_the_first_turn(
+    generate, tiny_model, tmp_path
+):
+    folder = shutil.copytree(tiny_model, tmp_path / "strict")
+    refusal = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
+    (folder / "chat_template.jinja").write_text(refusal + "{{ messages[0].content }}")
+    assert generate(["Hi"], model=str(folder), instruction="Be kind.")[0]["prompt"] == "Be kind.\n\nHi"
+
+
 def test_four_bit_loading_changes_the_weights(generate):
     assert generate(four_bit=True) != generate()
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.corpus.importing import import_corpus
-from annotation.corpus.parsing import ROLES, parse_corpus, read_corpus_table
+from annotation.corpus.parsing import IGNORE, ROLES, parse_corpus, read_corpus_table
 from annotation.errors import listed
 from annotation.management import options
 from annotation.management.base import SiteCommand
@@ -25,6 +25,10 @@ class Command(SiteCommand):
         mapping = options.mapping(given, ROLES)
         parsed = parse_corpus(read_corpus_table(given["file"], mapping), mapping)
         added = import_corpus(options.find_project(given), given["dataset"], parsed, given["kind"])
+        if ignored := [
+            c for c, role in zip(parsed.table.columns, parsed.roles, strict=True) if role == IGNORE
+        ]:
+            self.note(f"Columns left out: {listed(ignored)}.")
         dataset, systems = added.dataset, list(added.dataset.system_ids())
         document: dict[str, Any] = {"dataset": dataset.name, "kind": dataset.kind, "systems": systems}
         document |= {"items": added.items, "responses": added.responses}

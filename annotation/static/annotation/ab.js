@@ -16,14 +16,14 @@ export function createView(task, { criteria }, onChange) {
     return choices.add(name, heading, OPTIONS);
   });
   const responses = task.responses.map((one, n) => card(`${OPTIONS[n].label} response`, "response", text(one.text)));
+  const questions = element("div", { class: "card" }, ...rows.map((row) => row.node));
   return {
     controls: choices,
     node: element(
       "div",
-      { class: "stack" },
-      conversation(task.turns),
-      element("div", { class: "pair" }, ...responses),
-      element("div", { class: "card" }, ...rows.map((row) => row.node)),
+      { class: "split" },
+      element("div", { class: "aside stack" }, conversation(task.turns)),
+      element("div", { class: "stack" }, element("div", { class: "pair" }, ...responses), questions),
     ),
     read: () => ({ choices: Object.fromEntries(criteria.map(({ key }, n) => [key, rows[n].value])) }),
     write: (answer) => criteria.forEach(({ key }, n) => (rows[n].value = answer.choices?.[key])),
