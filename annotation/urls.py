@@ -1,13 +1,17 @@
 from django.urls import path
 
+from annotation.causes import views as causes
 from annotation.raters import api, pages
 from annotation.views import datasets, designing, downloads, projects, studies, uploads
 
 urlpatterns = [
     path("api/v1/task/<int:pk>/", api.TaskView.as_view(), name="task"),
     path("api/v1/task/<int:pk>/draft/", api.DraftView.as_view(), name="draft"),
+    path("api/v1/task/<int:pk>/sentences/", api.SentencesView.as_view()),
+    path("api/v1/task/guidelines/", api.GuidelinesView.as_view()),
     path("api/v1/task/", api.OpenTaskView.as_view(), name="open_task"),
     path("r/<slug:token>/", pages.rater_page, name="rater"),
+    path("r/<slug:token>/rounds/<int:number>/", causes.annotator_screen, name="discussion"),
     path("c/<slug:token>/", pages.crowd_entry, name="crowd_entry"),
     path("", projects.home, name="home"),
     path("projects/<int:pk>/", projects.project, name="project"),
@@ -22,6 +26,9 @@ urlpatterns = [
     path("studies/<int:pk>/edit/", designing.edit, name="edit_study"),
     path("studies/<int:pk>/preview/", designing.preview, name="preview_study"),
     path("studies/<int:pk>/export/", downloads.study, name="export_study"),
+    path("studies/<int:pk>/gold/", downloads.gold, name="export_gold"),
+    path("studies/<int:pk>/override/", causes.override, name="override"),
+    path("studies/<int:pk>/rounds/<int:number>/", causes.lead_screen, name="consensus"),
     path("studies/<int:pk>/do/<slug:action>/", studies.act, name="study_action"),
     path("studies/<int:pk>/raters/<int:rater_pk>/", studies.exclusion, name="exclusion"),
 ]

@@ -1,5 +1,6 @@
 """Starts the web server and the worker, keeps them running, and stops them together."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -54,7 +55,11 @@ def run(commands: Sequence[list[str]], address: tuple[str, int], on_ready: Calla
 
 
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    """Faults go to standard error. Standard output and that one warning are only chatter at shutdown."""
+    quiet = {"PYTHONWARNINGS": "ignore::UserWarning:multiprocessing.resource_tracker"}
+    return subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=quiet | os.environ
+    )
 
 
 def _accepts(address: tuple[str, int]) -> bool:

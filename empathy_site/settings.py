@@ -112,7 +112,12 @@ REST_FRAMEWORK: dict[str, Any] = {
 
 # Heavy work of a page runs in a helper process, so that it never holds the lock raters' requests need.
 OFFLOAD = True
-JOB_KINDS = {"generate": "generation.runs.perform", "score": "evaluation.scoring.perform"}
+JOB_KINDS = {
+    "generate": "generation.runs.perform",
+    "score": "evaluation.scoring.perform",
+    "detector": "evaluation.causes.jobs.perform",
+    "tag": "generation.causes.tagging.perform",
+}
 
 BROKER_FOLDER = EMPATHY_HOME / "broker"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
@@ -139,5 +144,5 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # At WARNING Django logs the path of each refused request, and a path can hold a private token.
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR"}, "bs4": {"level": "ERROR"}},
 }

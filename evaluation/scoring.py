@@ -75,7 +75,7 @@ def _score(spec: ScoringSpec, items: Sequence[Texts], left_out: int, report: Rep
         outputs = [item.responses[system] for item in items]
         values = {name: value for score in scorers for name, value in score(outputs).items()}
         systems[system] = values | {"empty": sum(not output.strip() for output in outputs)}
-    lacking = f"; {left_out:,} more are left out for lack of a response or a reference" if left_out else ""
+    lacking = f", less {left_out:,} that lack a response or a reference" if left_out else ""
     return {
         "systems": systems,
         "signatures": {metric.key: metric.signature() for metric in metrics},

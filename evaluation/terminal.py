@@ -11,6 +11,12 @@ from evaluation.figures import decimal, interval, p_value, percent, percent_inte
 Json = dict[str, Any]
 
 MAX_PAIRS = 45
+DETECTOR_ROWS = {
+    "detector": "Detector",
+    "first_sentence": "First sentence",
+    "every_sentence": "Every sentence",
+    "annotator": "One annotator against another",
+}
 
 
 def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -112,3 +118,33 @@ def scores_text(scores: Json) -> str:
     title = f"{counted(scores['items'], 'item')} ({scores['selection']})"
     signatures = "\n".join(f"{metric}: {signature}" for metric, signature in scores["signatures"].items())
     return "\n\n".join([*_table(title, ["system", *columns, "empty outputs"], rows), signatures])
+
+
+def detector_text(quality: Json) -> str:
+    measures = ["precision", "recall", "f1", "average_precision"]
+
+    def rows(found: Json) -> Iterator[list[str]]:
+        for name in (name for name in DETECTOR_ROWS if name in found):
+            cells = (
+                f"{decimal(found[name][m]['value'], 3)} {interval(found[name][m]['ci'], 3)}" for m in measures
+            )
+            yield [DETECTOR_ROWS[name], *cells]
+
+    title = f"{quality['posts']:,} held-out posts, from {quality['source']}, with 95% intervals"
+    tables = [*_table(title, ["", *measures], rows(quality["held_out"]))]
+    return "\n\n".join(
+        [*tables, *_table("The detector's gain over", ["", *measures], rows(quality["gain_over"]))]
+    )
+
+
+def rounds_text(rounds: list[Json]) -> str:
+    headers = ["round", "kind", "alpha", "95% interval", "positive agreement", "span alpha"]
+    rows = (
+        [
+            *(one["number"], one["kind"], _or_reason(found, "alpha"), interval(found["ci"], 3)),
+            *(percent(found["positive_agreement"], 1), _or_reason(one["spans"], "alpha")),
+        ]
+        for one in rounds
+        if (found := one["sentences"])
+    )
+    return "".join(f"\n\n{table}" for table in _table("By round, before consensus", headers, rows))

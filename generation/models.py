@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Dataset, System
+from annotation.models import Dataset, Item, Project, Study, System
 
 
 class Job(models.Model):
@@ -36,9 +36,32 @@ class Job(models.Model):
         return reverse("job", args=[self.pk])
 
     @property
+    def unit(self) -> str:
+        """What `done` and `total` count."""
+        return {"score": "system", "detector": "step"}.get(self.kind, "item")
+
+    @property
     def seconds(self) -> int:
         return round(((self.finished or timezone.now()) - self.created).total_seconds())
 
     @property
     def active(self) -> bool:
         return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+
+class Detector(models.Model):
+    """A trained cause detector."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="detectors")
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="detectors")  # None for a file
+    classifier = models.JSONField()  # the fields of causes.classifier.Classifier
+    quality = models.JSONField()  # on held-out posts
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Prediction(models.Model):
+    """A post's model-labelled causes. Tagging again replaces them."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="prediction")
+    detector = models.ForeignKey(Detector, models.CASCADE, related_name="predictions")
+    spans = models.JSONField()

@@ -123,3 +123,26 @@ def finish(study):
     for rater in raters_of(study):
         rater.answer()
     return study
+
+
+POST = "I moved in May. Nobody calls. The flat is cold."
+SENTENCES = [[0, 15], [16, 29], [30, 47]]
+
+
+def team_study(
+    project, posts=6, replies=1, rounds=({"kind": "shared", "posts": 2}, {"kind": "split"}), **settings
+):
+    rows = [
+        ["id", "post", "reference"],
+        *([f"p{p}", POST, f"reply {r}"] for p in range(posts) for r in range(replies)),
+    ]
+    return make_study(
+        make_dataset(project, rows), "cause", rounds=list(rounds), **{"raters": list("abc")} | settings
+    )
+
+
+def mark_all(rater, *sentences, count=10**6, **body):
+    """Answers the rater's open tasks with these sentences of POST."""
+    while count and (task := rater.task()):
+        response, count = rater.put(task, {"spans": [SENTENCES[n] for n in sentences], **body}), count - 1
+        assert response.status_code == 200, response.json()

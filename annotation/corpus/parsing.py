@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -14,12 +15,12 @@ from annotation.files.table import JsonCell, Table, header_key, vocabulary
 from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
 
 ALIASES = {
-    "item_id": ["item_id", "id", "item", "post_id", "dialogue_id", "conv_id"],
+    "item_id": ["item_id", "id", "item", "post_id", "dialogue_id", "conv_id", "sp_id"],
     "context": ["context", "post", "dialogue", "history", "seeker_post", "prompt", "input", "text"],
     "reference": ["reference", "references", "ref", "gold", "target", "true", "response_post", "reply"],
     "system": ["system", "model", "system_name", "method"],
     "response": ["response", "output", "generated", "prediction", "hypothesis"],
-    "reply_id": ["reply_id"],
+    "reply_id": ["reply_id", "rp_id"],
     "split": ["split"],
     "situation": ["situation"],
     "emotion": ["emotion"],
@@ -27,6 +28,7 @@ ALIASES = {
 OUTPUTS, METADATA, IGNORE = "outputs", "metadata", "ignore"  # roles that many columns can have
 ROLES = [*ALIASES, OUTPUTS, METADATA, IGNORE]
 ITEM_FIELDS = ("context", "situation", "emotion", "split")
+ID_COLUMN = re.compile(r"(?:^|[\s_.\-])id$", re.IGNORECASE)
 NOT_TEXT = re.compile(r"[\d\s.,:/+\-eE%TZ]*|true|false|n/?a|nan", re.IGNORECASE)
 
 
@@ -72,6 +74,8 @@ def column_roles(table: Table, chosen: Mapping[str, str]) -> list[str]:
     wide = not {"system", "response"} & set(roles.values())
 
     def is_text(index: int) -> bool:
+        if ID_COLUMN.search(table.columns[index]):
+            return False
         cells = (row[index] for _, row in table.rows)
         return any(not isinstance(cell, JsonCell) and not NOT_TEXT.fullmatch(cell) for cell in cells)
 
@@ -87,6 +91,14 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         raise table.missing("item_id")
     if "system" in roles and "response" not in roles:
         raise table.missing("response")
+    if "response" in roles and "system" not in roles:
+        kept = [
+            header_key(c)
+            for c, role in zip(table.columns, roles, strict=True)
+            if role == METADATA and c not in chosen
+        ]
+        if get_close_matches("system", kept, cutoff=0.8):  # misspelt, rather than a file of one system
+            raise table.missing("system")
     scopes = {index: _scope(table, roles, index) for index, role in enumerate(roles) if role == METADATA}
     roles = [IGNORE if scopes.get(index) == IGNORE else role for index, role in enumerate(roles)]
     items: dict[str, ParsedItem] = {}
@@ -139,6 +151,12 @@ def _row_reader(
                         name: str(cells[index]) for name, index in per_reference
                     }
         for system, index in outputs:
+            if item.responses.get(system, cells[index]) != cells[index]:
+                raise ValueError(
+                    f"the column {quoted(system)} was taken for one system's responses, but item "
+                    f"{quoted(key)} has two. If it is something else, or another column names the systems, "
+                    "say so in the preview or with --map"
+                )
             _add(item, system, cells[index], reply_id)
         if "system" in at and (cells[at["system"]].strip() or cells[at["response"]].strip()):
             if not cells[at["system"]].strip():

@@ -7,8 +7,12 @@ import sentencex
 
 Span = tuple[int, int]
 
-# Forum writers end sentences in ways that the splitter passes over: a bare line break, or ?? and ..
-INFORMAL_END = re.compile(r"\n|(?<=[.?!][.?!])\s")
+# Forum writers end sentences in ways that the splitter passes over: a bare line break, ?? and .., or an
+# everyday word that it takes for an abbreviation ("me." for Maine).
+INFORMAL_END = re.compile(
+    r"\n|(?<=[.?!][.?!])\s|\b(?:me|no|ok|may|ill|miss|sun|sat|wed|man|mass|wash|pa)\.\s+(?=[^\W\d])",
+    re.IGNORECASE,
+)
 
 
 def split_sentences(text: str) -> list[Span]:

@@ -21,14 +21,20 @@ XLSX_MAX_ROWS = 1_048_576
 @dataclass(frozen=True)
 class Export:
     columns: Sequence[str]
-    rows: Iterable[Sequence[Any]]  # text, numbers and None
+    rows: Iterable[Sequence[Any]]  # text, numbers, None and lists
+
+
+def _flat(cell: Any) -> Any:
+    return orjson.dumps(cell).decode() if type(cell) is list else cell
 
 
 def write_csv(export: Export, target: IO[bytes]) -> None:
     stream = io.TextIOWrapper(target, encoding="utf-8", newline="")
     writer = csv.writer(stream)
     writer.writerow(map(guard, export.columns))
-    writer.writerows([guard(cell) if type(cell) is str else cell for cell in row] for row in export.rows)
+    writer.writerows(
+        [guard(cell) if type(cell) is str else _flat(cell) for cell in row] for row in export.rows
+    )
     stream.detach()
 
 
@@ -49,7 +55,7 @@ def write_xlsx(export: Export, target: IO[bytes]) -> None:
         for number, row in enumerate(export.rows, 1):
             if number >= XLSX_MAX_ROWS:
                 raise InputError(f"XLSX holds at most {XLSX_MAX_ROWS:,} rows. Export CSV or JSONL instead.")
-            for column, cell in enumerate(row):
+            for column, cell in enumerate(map(_flat, row)):
                 if not isinstance(cell, str):
                     sheet.write(number, column, cell)
                 elif len(cell) <= XLSX_MAX_CELL:

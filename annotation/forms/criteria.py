@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from annotation.errors import quoted
 from annotation.forms import LongText
-from annotation.studies.spec import Criterion
+from annotation.studies.spec import MAX_POINTS, Criterion
 
 SCORED_LINE = re.compile(r"\s*(-?\d{1,3})\s*[:=.)]\s*(.*\S)\s*")
 
@@ -44,6 +44,20 @@ class ScaleForm(CriterionForm):
     labels = ScoredLines(required=False, help_text="One per line, such as “1: Not at all”.")
     example_context = LongText(rows=2, label="What the speaker says in the examples", required=False)
     examples = ScoredLines(required=False, help_text="One response per line, after its score and a colon.")
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if "low" not in data or "high" not in data:
+            return
+        low, high = data["low"], data["high"]
+        if not 2 <= high - low + 1 <= MAX_POINTS:
+            self.add_error("high", f"A scale has 2 to {MAX_POINTS} points.")
+            return
+        for name in ("labels", "examples"):
+            if outside := [score for score, _ in data.get(name, []) if not low <= score <= high]:
+                self.add_error(
+                    name, f"{outside[0]} is not on a scale of {low} to {high}. Change or remove that line."
+                )
 
     def criterion(self) -> dict[str, Any]:
         data = self.cleaned_data

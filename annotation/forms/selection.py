@@ -1,6 +1,7 @@
 """The item filter as form fields. Browsing, generation, scoring and studies all extend it."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -71,8 +72,10 @@ class SelectionForm(forms.Form):
         for number, (column, value) in enumerate(start.filter.where.items()):
             self.initial |= {f"column{number}": column, f"value{number}": value}
 
-    def selection_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.selection_names]
+    def selection_fields(self) -> list[list[forms.BoundField]]:
+        """Those that belong side by side, a column and its value, are grouped."""
+        groups = groupby(self.selection_names, key=lambda name: name[-1] if name[-1].isdigit() else name)
+        return [[self[name] for name in names] for _, names in groups]
 
     def selection(self) -> Selection:
         data = self.cleaned_data

@@ -8,14 +8,15 @@ from django import forms
 from annotation.errors import InputError, validated
 from annotation.forms import LongText
 from annotation.forms.criteria import criteria_formset
+from annotation.forms.rounds import parse_quotas, rounds_formset
 from annotation.forms.selection import SelectionForm
 from annotation.models import Dataset
 from annotation.names import MAX_NAME, REFERENCE
 from annotation.protocols.base import Protocol
-from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
+from annotation.studies.spec import MOST_SUPPORTIVE, PAPER_ROUNDS, StudySpec
 
 
-def starting_spec(dataset: Dataset, protocol: Protocol) -> StudySpec:
+def starting_spec(dataset: Dataset, protocol: Protocol, in_rounds: bool) -> StudySpec:
     """A preset's values, before the researcher has changed any."""
     taken = set(dataset.project.studies.values_list("name", flat=True))
     base = f"{dataset.name[:150]} {protocol.title}"
@@ -27,6 +28,7 @@ def starting_spec(dataset: Dataset, protocol: Protocol) -> StudySpec:
         raters=[f"rater-{number}" for number in (1, 2, 3)],
         criteria=list(protocol.criteria),
         guidelines=protocol.guidelines,
+        rounds=PAPER_ROUNDS if in_rounds else [],
     )
 
 
@@ -54,10 +56,27 @@ class StudyForm(SelectionForm):
         self.start = start
         self.initial |= start.model_dump(exclude={"filter", "raters"}) | {"raters": "\n".join(start.raters)}
         self.initial |= start.crowd.model_dump() if start.crowd else {}
-        self.criteria = None
+        self.criteria = self.rounds = None
+        if start.rounds:
+            self.rounds = rounds_formset(start.rounds, data)
+            self._ask_for_a_team()
         if start.criteria:
             self.criteria = criteria_formset(start.criteria, start.protocol == "rating", data)
             self._add_comparison_fields()
+
+    def _ask_for_a_team(self) -> None:
+        for name in ("raters_per_item", "completion_code", "tasks_per_rater"):
+            del self.fields[name]
+        self.fields["raters"] = LongText(
+            label="Annotators", help_text="One per line, or separated by commas."
+        )
+        help_text = (
+            "For split rounds, in the annotators' order, such as 476:476:150. They can change at any time."
+        )
+        equal = forms.TextInput({"placeholder": "Equal"})
+        self.fields["quotas"] = forms.CharField(required=False, help_text=help_text, widget=equal)
+        quotas = self.start.quotas
+        self.initial["quotas"] = ":".join(f"{quotas[name]:g}" for name in self.start.raters if quotas)
 
     def _add_comparison_fields(self) -> None:
         start, names = self.start, list(self.dataset.system_ids())
@@ -90,15 +109,21 @@ class StudyForm(SelectionForm):
             }
 
     def is_valid(self) -> bool:
-        return super().is_valid() & (self.criteria is None or self.criteria.is_valid())
+        formsets = [formset.is_valid() for formset in (self.criteria, self.rounds) if formset is not None]
+        return super().is_valid() and all(formsets)
 
     def spec(self) -> StudySpec:
         data = self.cleaned_data
         plain = ("name", "systems", "baseline", "raters_per_item", "guidelines", MOST_SUPPORTIVE)
         spec = self.selection().model_dump() | {name: data[name] for name in plain if name in data}
-        spec |= {"dataset": self.dataset.name, "protocol": self.start.protocol}
+        spec |= {"dataset": self.dataset.name, "protocol": self.start.protocol, "keep": self.start.keep}
         spec["raters"] = [name for name in re.split(r"[\n,;]", data["raters"]) if name.strip()]
-        if data["completion_code"]:
+        if self.rounds is not None:
+            spec["rounds"] = [form.plan() for form in self.rounds if not form.cleaned_data["DELETE"]]
+            spec["quotas"] = parse_quotas(data["quotas"], spec["raters"])
+            if not spec["rounds"]:
+                raise InputError("Keep at least one round.")
+        if data.get("completion_code"):
             crowd = {name: data[name] for name in ("completion_code", "tasks_per_rater") if data[name]}
             spec["crowd"] = (self.start.crowd.model_dump() if self.start.crowd else {}) | crowd
         if self.criteria is not None:

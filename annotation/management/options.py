@@ -1,5 +1,6 @@
 """Options that several commands take, and finding what they name."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Collection
 from pathlib import Path
@@ -10,6 +11,7 @@ from django.db.models import Q, QuerySet
 from annotation.corpus.filters import Selection
 from annotation.corpus.selecting import matching, splits
 from annotation.errors import InputError, listed, quoted, validated
+from annotation.files.writing import WRITERS, Export, replacing
 from annotation.models import Dataset, Project, Study
 from annotation.projects import default_project
 
@@ -30,11 +32,30 @@ def pair(text: str) -> tuple[str, str]:
 
 def model_name(text: str) -> str:
     """A folder is stored in full, since a worker may resume the run from elsewhere."""
+    if text.startswith(("/", ".", "~")) and not Path(text).is_dir():
+        raise InputError(f"--model: there is no folder {quoted(text, 200)}.")
     return str(Path(text).resolve()) if Path(text).is_dir() else text
 
 
 def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=["text", "json"], default="text")
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=list(WRITERS), help="By default the output's extension.")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="By default standard output.")
+
+
+def write_output(given: Given, export: Export, default_format: str) -> None:
+    path = given["output"]
+    write = WRITERS.get(given["format"] or (path and path.suffix[1:].lower()), WRITERS[default_format])
+    if path:
+        with replacing(path) as target:
+            write(export, target)
+    elif given["format"] == "xlsx" and sys.stdout.isatty():
+        raise InputError("A workbook cannot be shown in a terminal. Add --output FILE.xlsx.")
+    else:
+        write(export, sys.stdout.buffer)
 
 
 def add_project(parser: ArgumentParser) -> None:

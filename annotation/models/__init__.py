@@ -1,3 +1,4 @@
+from annotation.models.causes import Caught, Comment, Decision, Guideline, Round
 from annotation.models.corpus import Attribute, Dataset, Item, Response, Sample, System, Upload
 from annotation.models.projects import Invitation, Membership, Project
 from annotation.models.studies import Assignment, Judgment, Rater, Study, Unit
@@ -5,7 +6,11 @@ from annotation.models.studies import Assignment, Judgment, Rater, Study, Unit
 __all__ = [
     "Assignment",
     "Attribute",
+    "Caught",
+    "Comment",
     "Dataset",
+    "Decision",
+    "Guideline",
     "Invitation",
     "Item",
     "Judgment",
@@ -13,6 +18,7 @@ __all__ = [
     "Project",
     "Rater",
     "Response",
+    "Round",
     "Sample",
     "Study",
     "System",

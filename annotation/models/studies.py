@@ -23,6 +23,7 @@ class Study(models.Model):
     settings = models.JSONField()  # a complete StudySpec, frozen at launch
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     seats = models.PositiveIntegerField(default=0)  # the number of answers planned
+    guideline_version = models.PositiveIntegerField(default=1)  # the one in force
     crowd_token = models.CharField(max_length=64, unique=True, default=new_token)
     created = models.DateTimeField(default=timezone.now)
     launched = models.DateTimeField(null=True)
@@ -48,6 +49,7 @@ class Unit(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="units", db_index=False)
     item = models.ForeignKey(Item, models.PROTECT, related_name="units")
+    round = models.ForeignKey("Round", models.CASCADE, null=True, related_name="units")  # in a cause study
     number = models.PositiveIntegerField()
     orders = models.JSONField()  # for each seat, the response ids as it displays them
     detail = models.JSONField(default=dict)  # the protocol's own, such as sentence offsets
@@ -71,6 +73,8 @@ class Rater(models.Model):
     token = models.CharField(max_length=64, unique=True, default=new_token)
     simulated = models.BooleanField(default=False)
     tasks = models.PositiveIntegerField(default=0)
+    quota = models.FloatField(default=1)  # their share of a split round, relative to the others'
+    left = models.BooleanField(default=False)  # takes no part in further rounds
     changes = models.PositiveIntegerField(default=0)  # rises with anything that can alter results
     last_seen = models.DateTimeField(null=True)
     lease_until = models.DateTimeField(null=True)  # after this a crowd rater's open seats can be taken
@@ -119,6 +123,8 @@ class Judgment(models.Model):
     revision = models.PositiveIntegerField()
     answer = models.JSONField()  # against response ids, not display positions
     seconds = models.FloatField(null=True)
+    guidelines = models.PositiveIntegerField(default=1)  # the version that it was given under
+    assisted = models.BooleanField(default=False)  # the rater had seen a detector's suggestions
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -48,9 +48,6 @@ class Protocol(ABC):
     def check(self, spec: StudySpec) -> None:
         """Raise InputError unless the spec suits this protocol."""
 
-    def needed_systems(self, spec: StudySpec) -> list[str]:
-        return spec.systems
-
     def questions(self, spec: StudySpec) -> list[str]:
         """The values that the tidy table's criterion can take."""
         return [criterion.key for criterion in spec.criteria]

@@ -59,7 +59,7 @@ class Rating(Protocol):
             "I'm sorry it didn't go your way, especially after you put so much into it.",
         ),
     )
-    columns = ("system", "criterion", "score", "position", "primary", "scale_max")
+    columns = ("system", "criterion", "score", "position", "primary", "scale_min", "scale_max")
 
     def check(self, spec: StudySpec) -> None:
         if not 2 <= len(spec.systems) <= MAX_SYSTEMS:
@@ -100,7 +100,7 @@ class Rating(Protocol):
         self, spec: StudySpec, screen: Screen, answer: Json, sources: Mapping[int, Source]
     ) -> Iterator[tuple[Any, ...]]:
         shown = {sources[response].system: place for place, response in enumerate(screen.shown)}
-        questions, tops = self.questions(spec), {scale.key: scale.high for scale in spec.criteria}
+        questions, ranges = self.questions(spec), {c.key: (c.low, c.high) for c in spec.criteria}
         for system in spec.systems:
             response = screen.shown[shown[system]]
             scores = answer["scores"][str(response)] | {MOST_SUPPORTIVE: int(answer.get("best") == response)}
@@ -111,5 +111,5 @@ class Rating(Protocol):
                     scores[key],
                     shown[system],
                     int(spec.is_primary(key, system)),
-                    tops.get(key, 1),
+                    *ranges.get(key, (0, 1)),
                 )

@@ -24,6 +24,9 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
     seconds, based_on = body.get("seconds"), _revision(body)
     if seconds is not None and not (type(seconds) in (int, float) and 0 <= seconds <= MAX_SECONDS):
         raise InputError("seconds must be a number, not below 0.")
+    guidelines = body.get("guidelines", visitor.guidelines)  # an answer queued offline had an earlier version
+    if not is_integer(guidelines, 1, visitor.guidelines):
+        raise InputError(f"guidelines must be a version from 1 to {visitor.guidelines}.")
     now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
     crowd = visitor.spec.crowd if visitor.from_crowd else None
     lease = now + timedelta(minutes=crowd.lease_minutes) if crowd else None
@@ -38,10 +41,15 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
             transaction.set_rollback(True)
             return task.revision
         visitor.require_open_study()
+        if task.locked:
+            raise RefusedError("round_closed")
         if based_on != task.revision:
             raise RefusedError("conflict", revision=task.revision)
         revision = task.revision + 1
-        cursor.execute(queries.ADD_JUDGMENT, [task.id, revision, as_json(answer), seconds, adapt(now)])
+        # The page says so too, since it may still hold suggestions that have been switched off.
+        assisted = task.assisted or "suggested" in task.screen.detail or body.get("assisted") is True
+        judgment = [task.id, revision, as_json(answer), seconds, adapt(now), guidelines, assisted]
+        cursor.execute(queries.ADD_JUDGMENT, judgment)
         cursor.execute(queries.SET_REVISION, [revision, task.id])
         if not task.seated:
             retake_seat(visitor.study, task.id)

@@ -12,6 +12,8 @@ from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from annotation.causes.guidelines import in_force
+from annotation.causes.segmentation import correct_sentences
 from annotation.errors import InputError
 from annotation.protocols.base import Json
 from annotation.raters import queries
@@ -95,3 +97,19 @@ class DraftView(RaterView):
     def put(self, request: Request, pk: int) -> HttpResponse:
         save_draft(self.visitor, pk, self.json_body())
         return HttpResponse(status=204)
+
+
+class SentencesView(RaterView):
+    def put(self, request: Request, pk: int) -> HttpResponse:
+        return _json(correct_sentences(self.visitor, pk, self.json_body()))
+
+
+class GuidelinesView(RaterView):
+    def get(self, request: Request) -> HttpResponse:
+        current = in_force(self.visitor.study)
+        return _json(
+            {
+                "version": current.version if current else 1,
+                "text": current.text if current else self.visitor.spec.guidelines,
+            }
+        )

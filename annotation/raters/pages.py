@@ -9,21 +9,16 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from annotation.models import Study
+from annotation.causes.guidelines import in_force
+from annotation.models import Round, Study
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Json
 from annotation.raters.seats import admit
 from annotation.raters.visitor import RefusedError, identify
 from annotation.studies.spec import StudySpec
 
-SHARED_MODULES = (
-    "dom",
-    "storage",
-    "server",
-    "outbox",
-    "guidelines",
-    "choices",
-)  # preloaded in one round trip
+# Preloaded, so that they take one round trip.
+SHARED_MODULES = ("dom", "storage", "server", "outbox", "guidelines", "notices")
 PLATFORM_ID = re.compile(r"[\w.@+\-]{1,100}")
 
 
@@ -39,7 +34,8 @@ def render_task_page(request: HttpRequest, spec: StudySpec, source: Json, **cont
         **source,
     }
     page = {"protocol": protocol, "guidelines": spec.guidelines, "criteria": spec.criteria, "config": config}
-    modules = [f"annotation/{name}.js" for name in (*SHARED_MODULES, protocol.key)]
+    own = ("post", "sentences") if protocol.key == "cause" else ("choices",)
+    modules = [f"annotation/{name}.js" for name in (*SHARED_MODULES, *own, protocol.key)]
     return render(request, "annotation/task.html", page | context | {"modules": modules})
 
 
@@ -54,9 +50,17 @@ def rater_page(request: HttpRequest, token: str) -> HttpResponse:
         visitor = identify(token)
     except RefusedError as refusal:
         return _notice(request, "This link does not work", refusal, 403 if refusal.status == 403 else 404)
-    return render_task_page(
-        request, visitor.spec, {"token": token, "api": reverse("open_task"), "total": visitor.tasks}
-    )
+    source = {
+        "token": token,
+        "api": reverse("open_task"),
+        "total": visitor.tasks,
+        "guidelines": visitor.guidelines,
+    }
+    closed = Round.objects.filter(study=visitor.study, state=Round.State.CLOSED)
+    context: dict[str, object] = {"closed_rounds": closed if visitor.spec.rounds else []}
+    if current := in_force(visitor.study):
+        source["guidelines"], context["guidelines"] = current.version, current.text
+    return render_task_page(request, visitor.spec, source, **context)
 
 
 @login_not_required

@@ -6,7 +6,7 @@ tests check the query plans.
 """
 
 IDENTIFY = """
-SELECT r.id, r.tasks, r.platform_id, r.exclusion, s.id, s.state, s.settings, d.kind
+SELECT r.id, r.tasks, r.platform_id, r.exclusion, s.id, s.state, s.settings, s.guideline_version, d.kind
 FROM annotation_rater r
 JOIN annotation_study s ON s.id = r.study_id
 JOIN annotation_dataset d ON d.id = s.dataset_id
@@ -14,10 +14,12 @@ WHERE r.token = %s
 """
 
 _TASKS = """
-SELECT a.id, a.number, a.revision, a.seat, a.draft, i.context, a.shown, u.detail, j.answer
+SELECT a.id, a.number, a.revision, a.seat, a.draft, i.context, a.shown, u.detail,
+    j.answer, j.assisted, o.state
 FROM annotation_assignment a
 JOIN annotation_unit u ON u.id = a.unit_id
 JOIN annotation_item i ON i.id = u.item_id
+LEFT JOIN annotation_round o ON o.id = u.round_id
 LEFT JOIN annotation_judgment j ON j.assignment_id = a.id AND j.revision = a.revision
 """
 OPEN_TASKS = _TASKS + "WHERE a.rater_id = %s AND a.revision = 0 ORDER BY a.number LIMIT 2"
@@ -32,8 +34,8 @@ UPDATE annotation_rater SET changes = changes + 1, last_seen = %s, lease_until =
 WHERE id = %s AND exclusion = ''
 """
 ADD_JUDGMENT = """
-INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created)
-VALUES (%s, %s, %s, %s, %s)
+INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created, guidelines, assisted)
+VALUES (%s, %s, %s, %s, %s, %s, %s)
 """
 SET_REVISION = "UPDATE annotation_assignment SET revision = %s, draft = '' WHERE id = %s"
 # A draft that arrives after its answer was saved matches no row.

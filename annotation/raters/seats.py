@@ -15,9 +15,9 @@ from django.utils import timezone
 
 from annotation.errors import InputError, quoted
 from annotation.models import Assignment, Rater, Study, Unit
-from annotation.names import required_name
+from annotation.names import name_key, required_name
 from annotation.protocols import get_protocol
-from annotation.studies.lifecycle import assign
+from annotation.studies.assigning import assign
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def admit(study: Study, platform_id: str) -> Rater | None:
 def add_rater(study: Study, name: str) -> Rater:
     """A further named rater, who takes one free seat on every unit that has one."""
     study, name = _lock(study.pk), required_name(name, "Rater")
-    if study.raters.filter(name=name).exists():
+    if name_key(name) in map(name_key, study.raters.values_list("name", flat=True)):
         raise InputError(f"This study already has a rater called {quoted(name)}.")
     _expire_leases(study)
     if not (units := list(_with_free_seats(study))):
@@ -87,6 +87,8 @@ def _lock(study: int) -> Study:
 
 
 def _set_exclusion(rater: Rater, reason: str) -> None:
+    if rater.study.spec.rounds:
+        raise InputError("In a study with rounds, an annotator leaves and the lead settles their answers.")
     Rater.objects.filter(pk=rater.pk).update(exclusion=reason, changes=F("changes") + 1)
     _lock(rater.study_id)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
+from annotation.models import Round
 from annotation.protocols.base import Json, Protocol, Screen
 from annotation.raters import queries
 from annotation.raters.visitor import RefusedError, Visitor
@@ -21,6 +22,8 @@ class Task(NamedTuple):
     seated: bool = True
     answer: Json | None = None
     draft: str = ""
+    assisted: bool = False
+    locked: bool = False  # its round has closed
 
     def for_browser(self, protocol: Protocol, kind: str, total: int, texts: Mapping[int, str]) -> Json:
         """Only what is listed here leaves the server: no system, response id or item id."""
@@ -34,7 +37,9 @@ class Task(NamedTuple):
         }
         if self.answer:
             shown["answer"] = protocol.as_body(self.screen, self.answer)
-        if self.draft:
+        if self.locked:
+            shown["locked"] = True
+        elif self.draft:
             shown["draft"] = orjson.loads(self.draft)
         return shown
 
@@ -52,8 +57,10 @@ def _fetch(query: str, parameters: Sequence[Any]) -> list[Task]:
             seat is not None,
             answer and orjson.loads(answer),
             draft,
+            bool(assisted),
+            round_state == "closed",
         )
-        for pk, number, revision, seat, draft, context, shown, detail, answer in rows
+        for pk, number, revision, seat, draft, context, shown, detail, answer, assisted, round_state in rows
     ]
 
 
@@ -66,6 +73,8 @@ def find_task(visitor: Visitor, query: str, value: int) -> Task:
 
 def response_texts(tasks: Sequence[Task]) -> dict[int, str]:
     ids = [response for task in tasks for response in task.screen.shown]
+    if not ids:  # posts kept without a reply
+        return {}
     with connection.cursor() as cursor:
         cursor.execute(queries.TEXTS.format(", ".join(["%s"] * len(ids))), ids)
         return dict(cursor.fetchall())
@@ -73,7 +82,10 @@ def response_texts(tasks: Sequence[Task]) -> dict[int, str]:
 
 def _reply(visitor: Visitor, tasks: Sequence[Task]) -> Json:
     texts = response_texts(tasks)
-    shown = (task.for_browser(visitor.protocol, visitor.kind, visitor.tasks, texts) for task in tasks)
+    revised = {"guidelines": visitor.guidelines} if visitor.guidelines > 1 else {}
+    shown = (
+        task.for_browser(visitor.protocol, visitor.kind, visitor.tasks, texts) | revised for task in tasks
+    )
     return dict(zip(("task", "next"), shown, strict=False))
 
 
@@ -85,9 +97,19 @@ def one_task(visitor: Visitor, query: str, value: int) -> Json:
 def open_task(visitor: Visitor) -> Json:
     """The first unanswered task and the one after it, or the end with its completion code."""
     tasks = _fetch(queries.OPEN_TASKS, [visitor.rater])
+    if visitor.spec.rounds and visitor.state == "closed":
+        tasks = []  # the discussion goes on
     if tasks or visitor.state == "draft":
         visitor.require_open_study()
         return _reply(visitor, tasks)
     if visitor.from_crowd and visitor.spec.crowd:
         return {"task": None, "completion_code": visitor.spec.crowd.completion_code}
+    if visitor.spec.rounds:
+        states = dict(Round.objects.filter(study=visitor.study).values_list("number", "state"))
+        closed = [number for number, state in states.items() if state == Round.State.CLOSED]
+        return {
+            "task": None,
+            "closed_rounds": closed,
+            "more": visitor.state != "closed" and len(closed) < len(states),
+        }
     return {"task": None}

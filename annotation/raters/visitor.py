@@ -14,9 +14,10 @@ from annotation.studies.spec import StudySpec
 REFUSALS = {
     "bad_link": (401, "This link is not valid. Check that you copied all of it."),
     "excluded": (403, "This link is no longer active. Please contact the researcher."),
-    "not_found": (404, "You have no such task."),
+    "not_found": (404, "This task is not in your list. It may have been handed to someone else."),
     "conflict": (409, "This task already has another answer. To replace it, send its current revision."),
     "closed": (410, "This study has closed. Thank you for your time."),
+    "round_closed": (422, "This task's round has closed, so it can no longer change."),
     "draft": (423, "This study has not started yet."),
     "paused": (423, "The researcher has paused this study."),
 }
@@ -38,6 +39,7 @@ class Visitor:
     state: str
     spec: StudySpec
     protocol: Protocol
+    guidelines: int  # the version in force
     kind: str  # of the dataset
 
     def require_open_study(self) -> None:
@@ -51,11 +53,13 @@ def identify(token: str) -> Visitor:
         row = cursor.fetchone()
     if row is None:
         raise RefusedError("bad_link")
-    rater, tasks, platform_id, exclusion, study, state, settings, kind = row
+    rater, tasks, platform_id, exclusion, study, state, settings, guidelines, kind = row
     if exclusion:
         raise RefusedError("excluded")
     spec = _parsed_spec(settings)
-    return Visitor(rater, tasks, bool(platform_id), study, state, spec, get_protocol(spec.protocol), kind)
+    return Visitor(
+        rater, tasks, bool(platform_id), study, state, spec, get_protocol(spec.protocol), guidelines, kind
+    )
 
 
 @lru_cache(maxsize=64)

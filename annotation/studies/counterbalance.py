@@ -13,8 +13,6 @@ def williams_square(size: int) -> list[list[int]]:
 
 def display_orders(holders: Sequence[Sequence[Hashable]], size: int, random: Random) -> list[list[list[int]]]:
     """For each unit and seat, an order of `size` systems. `holders` says who has each seat of each unit."""
-    if size == 1:
-        return [[[0]] * len(seats) for seats in holders]
     square = williams_square(size)
     # An odd size needs the mirrored square too for each system to follow each other one equally often.
     squares = [square, [row[::-1] for row in square]] if size % 2 else [square]

@@ -45,12 +45,16 @@ def _with_preset(criterion: Criterion, protocol: Protocol) -> Criterion:
 
 
 def _check(spec: StudySpec, protocol: Protocol) -> None:
-    if not spec.crowd and len(spec.raters) < spec.raters_per_item:
+    if spec.protocol != "cause" and (spec.rounds or spec.quotas or spec.keep):
+        raise InputError("rounds, quotas and keep are for cause studies.")
+    if spec.rounds or spec.quotas:
+        _check_rounds(spec)
+    elif not spec.crowd and len(spec.raters) < spec.raters_per_item:
         raise InputError(
-            f"raters: each item needs {spec.raters_per_item} different raters, but only {len(spec.raters)} "
-            "are named. Name more, or lower the raters per item."
+            f"raters: each item needs {spec.raters_per_item} different raters, but the list has "
+            f"{len(spec.raters)}. Name more, or lower the raters per item."
         )
-    if spec.raters and not spec.named_seats:
+    elif spec.raters and not spec.named_seats:
         raise InputError("raters: named raters and a crowd together need at least 2 raters per item.")
     if (primary := spec.primary) and spec.systems:
         if primary.a == primary.b or not {primary.a, primary.b} <= set(spec.systems):
@@ -60,10 +64,26 @@ def _check(spec: StudySpec, protocol: Protocol) -> None:
     protocol.check(spec)
 
 
+def _check_rounds(spec: StudySpec) -> None:
+    if spec.crowd or not spec.rounds:
+        raise InputError("rounds: quotas need rounds, and rounds need named annotators and no crowd.")
+    if any(planned.posts is None for planned in spec.rounds[:-1]):
+        raise InputError("rounds: only the last round can take the rest. Give the others a number of posts.")
+    if spec.quotas and (set(spec.quotas) != set(spec.raters) or not any(spec.quotas.values())):
+        raise InputError(f"quotas: give one to each of {listed(spec.raters)}, and not 0 to all.")
+    for number, planned in enumerate(spec.rounds, 1):
+        if planned.min_alpha is not None and (
+            len(spec.raters) < 2 or (planned.kind == "split" and not planned.overlap)
+        ):
+            raise InputError(
+                f"rounds: round {number} requires an alpha, but no post in it has two annotators."
+            )
+
+
 def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) -> Study:
     """Create a draft, or change one. Raters who stay keep their links."""
     spec = complete(spec)
-    select_items(dataset, spec, get_protocol(spec.protocol).needed_systems(spec))
+    select_items(dataset, spec, spec.systems)
     fields = {"name": spec.name, "settings": spec.model_dump(mode="json")}
     try:
         with transaction.atomic():

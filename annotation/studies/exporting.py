@@ -11,6 +11,19 @@ from annotation.models.corpus import reply_id
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Screen, Source
 
+# By the name that they have here, besides the judgment's own fields.
+FIELDS = {
+    "item_id": "assignment__unit__item__key",
+    "context": "assignment__unit__item__context",
+    "detail": "assignment__unit__detail",
+    "round": "assignment__unit__round__number",
+    "shown": "assignment__shown",
+    "seat": "assignment__seat",
+    "rater": "assignment__rater__name",
+    "simulated": "assignment__rater__simulated",
+    "platform_id": "assignment__rater__platform_id",
+}
+
 
 def export_study(
     study: Study, everything: bool = False, platform_ids: bool = False, items: Sequence[str] | None = None
@@ -23,11 +36,11 @@ def export_study(
     if not everything:
         judgments = judgments.filter(assignment__seat__isnull=False)
     found = judgments.order_by("assignment__unit__item", "assignment__unit__number", "assignment__rater")
-    fields = ["unit__item__key", "unit__item__context", "shown", "unit__detail", "seat"]
-    fields += ["rater__name", "rater__simulated", "rater__platform_id"]
-    answers = found.values_list(
-        *(f"assignment__{f}" for f in fields), "answer", "seconds", "revision", "created"
-    )
+    own = ("answer", "seconds", "revision", "created", "assisted", "guidelines")
+    answers = found.values(*own, **{name: F(path) for name, path in FIELDS.items()})
+    added = ["seconds", "revision", "answered_at", "simulated"]
+    added += ["round", "guidelines", "assisted"] if spec.protocol == "cause" else ["raters_per_item"]
+    added += ["counted"] * everything + ["platform_id"] * platform_ids
 
     def rows() -> Iterator[tuple[Any, ...]]:
         responses = Response.objects.filter(item__in=units.values("item"))
@@ -35,29 +48,16 @@ def export_study(
             pk: Source(system, reply_id(key, number))
             for pk, system, key, number in responses.values_list("pk", "system__name", "key", "number")
         }
-        for (
-            item,
-            context,
-            shown,
-            detail,
-            seat,
-            rater,
-            simulated,
-            platform_id,
-            *judgment,
-        ) in answers.iterator():
-            answer, seconds, revision, created = judgment
-            rest = [
-                seconds,
-                revision,
-                created.isoformat("T", "seconds"),
-                spec.raters_per_item,
-                int(simulated),
-            ]
-            rest += [int(seat is not None)] * everything + [platform_id] * platform_ids
-            for row in protocol.rows(spec, Screen(context, shown, detail), answer, sources):
-                yield item, rater, *row, *rest
+        for stored in answers.iterator():
+            given: dict[str, Any] = {
+                **stored,
+                "answered_at": stored["created"].isoformat("T", "seconds"),
+                "raters_per_item": spec.raters_per_item,
+            }
+            given["counted"] = given["seat"] is not None
+            rest = [int(given[name]) if type(given[name]) is bool else given[name] for name in added]
+            screen = Screen(given["context"], given["shown"], given["detail"])
+            for row in protocol.rows(spec, screen, given["answer"], sources):
+                yield given["item_id"], given["rater"], *row, *rest
 
-    rest = ["seconds", "revision", "answered_at", "raters_per_item", "simulated"]
-    rest += ["counted"] * everything + ["platform_id"] * platform_ids
-    return Export(["item_id", "rater", *protocol.columns, *rest], rows())
+    return Export(["item_id", "rater", *protocol.columns, *added], rows())

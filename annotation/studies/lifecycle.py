@@ -4,50 +4,62 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
+from annotation.causes import guidelines, rounds
+from annotation.causes.dealing import lock_team
 from annotation.errors import InputError
-from annotation.models import Assignment, Rater, Study, Unit
-from annotation.studies.planning import plan_study
+from annotation.models import Caught, Round, Study, Unit
+from annotation.studies.assigning import assign
+from annotation.studies.planning import Plan, plan_study
 
 State = Study.State
 
 
 def launch(study: Study) -> None:
-    """Freeze the draft, write its seats and give named raters their whole lists."""
+    """Freeze the draft, write its seats, and give named raters their whole lists or the first round."""
     spec = study.spec
     plan = plan_study(study.dataset, spec)
-    free = spec.raters_per_item - spec.named_seats
-    units = [
-        (study.pk, unit.item, number, as_json(unit.orders), as_json(unit.content.detail), free)
-        for number, unit in enumerate(plan.units)
-    ]
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         if current.state != State.DRAFT:
             raise InputError("This study is already launched.")
         if current.settings != study.settings:
             raise InputError("The draft was changed just now. Look at it again, then launch.")
-        insert_rows(Unit, ["study_id", "item_id", "number", "orders", "detail", "free_seats"], units)
+        round_of = _start_cause_study(study, plan) if spec.protocol == "cause" else {}
+        free = 0 if spec.rounds else spec.raters_per_item - spec.named_seats
+        insert_rows(
+            Unit,
+            ["study_id", "item_id", "round_id", "number", "orders", "detail", "free_seats"],
+            (
+                (
+                    study.pk,
+                    u.item,
+                    round_of.get(u.item),
+                    number,
+                    as_json(u.orders),
+                    as_json(u.content.detail),
+                    free,
+                )
+                for number, u in enumerate(plan.units)
+            ),
+        )
         ids = dict(study.units.values_list("number", "pk"))
         raters = {rater.name: rater for rater in study.raters.all()}
         for name, tasks in zip(spec.raters, plan.lists, strict=True):
-            seats = [(ids[unit], seat, plan.units[unit].orders[seat]) for unit, seat in tasks]
-            assign(raters[name], seats)
+            assign(raters[name], [(ids[unit], seat, plan.units[unit].orders[seat]) for unit, seat in tasks])
         study.state, study.launched, study.seats = State.OPEN, timezone.now(), len(ids) * spec.raters_per_item
         study.save(update_fields=["state", "launched", "seats"])
+        if spec.rounds:
+            rounds.open_round(study, 1)
 
 
-def assign(rater: Rater, seats: list[tuple[int, int, list[int]]]) -> None:
-    """Write a new rater's list of (unit id, seat, display order)."""
-    insert_rows(
-        Assignment,
-        ["rater_id", "number", "unit_id", "seat", "shown", "revision", "draft"],
-        (
-            (rater.pk, number, unit, seat, as_json(shown), 0, "")
-            for number, (unit, seat, shown) in enumerate(seats, 1)
-        ),
+def _start_cause_study(study: Study, plan: Plan) -> dict[int, int]:
+    """Returns each post's round."""
+    Caught.objects.bulk_create(
+        Caught(study=study, item_id=c.item, reply_id=c.reply_id, rule=c.rule, why=c.why, kept=c.kept)
+        for c in plan.caught
     )
-    rater.tasks = len(seats)
-    rater.save(update_fields=["tasks"])
+    guidelines.publish(study, study.spec.guidelines, "")
+    return rounds.create_rounds(study, study.spec, list(dict.fromkeys(unit.item for unit in plan.units)))
 
 
 def pause(study: Study) -> None:
@@ -58,9 +70,12 @@ def resume(study: Study) -> None:
     _move(study, [State.PAUSED], State.OPEN)
 
 
+@transaction.atomic
 def close(study: Study) -> None:
     """Final, since reopening after a look at the verdict would spoil its error rate."""
+    lock_team(study)
     _move(study, [State.OPEN, State.PAUSED], State.CLOSED)
+    study.rounds.filter(state=Round.State.OPEN).update(state=Round.State.CLOSED)
 
 
 def _move(study: Study, sources: list[State], target: State) -> None:

@@ -1,14 +1,19 @@
 """What a draft would become, with nothing stored."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil
 
+from annotation.causes.screening import Catch, require_enough, screen
 from annotation.corpus.selecting import answered_by, matching, system_ids
+from annotation.errors import InputError
 from annotation.models import Item, Study
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Json, Screen
 from annotation.raters.tasks import Task, response_texts
-from annotation.studies.planning import build_units, plan_study
+from annotation.studies.planning import plan_study
+from annotation.studies.units import build_units
 
 PREVIEW_TASKS = 10
 
@@ -16,25 +21,41 @@ PREVIEW_TASKS = 10
 @dataclass(frozen=True)
 class Size:
     items: int
+    units: int
     left_out: int  # pass the filter, but lack a response from one of the systems
     answers: int
     tasks_per_named_rater: int
     crowd_raters: int
+    rounds: list[tuple[str, int]]  # kind, posts
+    caught: list[Catch]
+    problem: str  # that would stop the launch
 
 
 def study_size(study: Study) -> Size:
-    spec = study.spec
-    units = build_units(study.dataset, spec)
-    needed = system_ids(study.dataset, get_protocol(spec.protocol).needed_systems(spec))
-    pool = matching(study.dataset, spec)
+    spec, problem = study.spec, ""
+    screening = screen(study.dataset, spec) if spec.protocol == "cause" else None
+    try:
+        if screening:
+            require_enough(screening, spec)
+        units = build_units(study.dataset, spec, screening)
+    except InputError as error:
+        units, problem = [], str(error)
+    items = Counter(unit.item for unit in units)
+    pool, remaining = matching(study.dataset, spec), iter(items)
     crowd_seats = spec.raters_per_item - spec.named_seats
     bundles = ceil(len(units) * crowd_seats / spec.crowd.tasks_per_rater) if spec.crowd else 0
     return Size(
-        items=len({unit.item for unit in units}),
-        left_out=pool.count() - answered_by(pool, needed.values()).count(),
+        items=len(items),
+        units=len(units),
+        left_out=pool.count() - answered_by(pool, system_ids(study.dataset, spec.systems).values()).count(),
         answers=len(units) * spec.raters_per_item,
         tasks_per_named_rater=ceil(len(units) * spec.named_seats / len(spec.raters)) if spec.raters else 0,
         crowd_raters=max(bundles, crowd_seats),
+        rounds=[
+            (one.kind, posts) for one in spec.rounds if (posts := len(list(islice(remaining, one.posts))))
+        ],
+        caught=screening.caught if screening else [],
+        problem=problem,
     )
 
 
@@ -44,9 +65,8 @@ def preview_tasks(study: Study) -> list[Json]:
     plan = plan_study(study.dataset, spec)
     seats = (plan.lists[0] if plan.lists else []) or [(number, 0) for number in range(len(plan.units))]
     chosen = [(plan.units[number], seat) for number, seat in seats[:PREVIEW_TASKS]]
-    contexts = dict(
-        Item.objects.filter(pk__in=[unit.item for unit, _ in chosen]).values_list("pk", "context")
-    )
+    items = Item.objects.filter(pk__in=[unit.item for unit, _ in chosen])
+    contexts = dict(items.values_list("pk", "context"))
     tasks = [
         Task(number, number, Screen(contexts[unit.item], unit.orders[seat], unit.content.detail))
         for number, (unit, seat) in enumerate(chosen, 1)

@@ -1,9 +1,9 @@
 """What a study asks, of whom, about which items. A TOML file and the study form both yield one."""
 
 from collections import Counter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from annotation.corpus.filters import Selection, Settings
 from annotation.errors import quoted
@@ -68,6 +68,31 @@ class Crowd(Settings):
     lease_minutes: int = Field(60, ge=1, le=7 * 24 * 60)  # of silence, after which open seats return
 
 
+class RoundPlan(Settings):
+    kind: Literal["shared", "split"]
+    posts: int | None = Field(None, ge=1)  # the rest when None
+    min_alpha: float | None = Field(None, ge=-1, le=1)  # to reach before the next round opens
+    overlap: float = Field(0.1, ge=0, le=1)  # of a split round: the share of posts that two people annotate
+
+
+PAPER_ROUNDS = [
+    RoundPlan(kind="shared", posts=10),
+    RoundPlan(kind="shared", posts=90),
+    RoundPlan(kind="split"),
+]
+Rule = Literal["no_reply", "no_words", "only_quote", "too_long"]
+
+
+class Override(Settings):
+    """Keeps what an exclusion rule caught: one post, one reply, or without `item` everything."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule: Rule
+    item: Text = ""
+    reply: Text = ""
+
+
 class StudySpec(Selection):
     name: Name
     dataset: Name
@@ -81,6 +106,14 @@ class StudySpec(Selection):
     criteria: list[Criterion] = Field([], max_length=12)
     most_supportive: bool = True  # rating: ask for the pick
     guidelines: Text = ""
+    rounds: list[RoundPlan] = Field([], max_length=50)  # cause: these replace raters_per_item
+    quotas: dict[Name, Annotated[float, Field(ge=0, le=1e9)]] = {}  # for split rounds; equal when empty
+    keep: list[Override] = []
+
+    @field_validator("rounds", mode="before")
+    @classmethod
+    def _preset(cls, rounds: Any) -> Any:
+        return PAPER_ROUNDS if rounds == "paper" else rounds
 
     @model_validator(mode="after")
     def _check_criteria(self) -> Self:
@@ -90,7 +123,7 @@ class StudySpec(Selection):
     @property
     def named_seats(self) -> int:
         """Seats per unit that go to named raters at launch. A crowd always keeps at least one."""
-        return min(len(self.raters), self.raters_per_item - bool(self.crowd))
+        return 0 if self.rounds else min(len(self.raters), self.raters_per_item - bool(self.crowd))
 
     def is_primary(self, criterion: str, *systems: str) -> bool:
         primary = self.primary

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.access import dataset_for, study_for
+from annotation.causes.guidelines import in_force
 from annotation.forms import errors_into
 from annotation.forms.study import StudyForm, starting_spec
 from annotation.models import Dataset, Study
@@ -21,7 +22,8 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
         return render(
             request, "annotation/presets.html", {"dataset": dataset, "protocols": PROTOCOLS.values()}
         )
-    return _form_page(request, dataset, starting_spec(dataset, get_protocol(request.GET["protocol"])), None)
+    start = starting_spec(dataset, get_protocol(request.GET["protocol"]), in_rounds="rounds" in request.GET)
+    return _form_page(request, dataset, start, None)
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
@@ -41,4 +43,7 @@ def _form_page(request: HttpRequest, dataset: Dataset, start: StudySpec, study: 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     tasks = offload(preview_tasks, study)
-    return render_task_page(request, study.spec, {"preview": tasks, "total": len(tasks)}, previewed=study)
+    revised = {"guidelines": current.text} if (current := in_force(study.pk)) else {}
+    return render_task_page(
+        request, study.spec, {"preview": tasks, "total": len(tasks)}, previewed=study, **revised
+    )

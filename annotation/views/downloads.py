@@ -8,6 +8,7 @@ from pathlib import Path
 from django.http import FileResponse, HttpRequest
 
 from annotation.access import dataset_for, study_for
+from annotation.causes.gold import export_gold, export_tagged
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError, listed
 from annotation.files.writing import WRITERS, Export
@@ -17,17 +18,23 @@ from annotation.studies.exporting import export_study
 
 def dataset(request: HttpRequest, pk: int) -> FileResponse:
     found = dataset_for(request, pk)
-    return _download(request, found.name, partial(export_dataset, found))
+    return download(request, found.name, partial(export_dataset, found))
 
 
 def study(request: HttpRequest, pk: int) -> FileResponse:
     found = study_for(request, pk)
-    return _download(
+    return download(
         request, found.name, partial(export_study, found, "all" in request.GET, "ids" in request.GET)
     )
 
 
-def _download(request: HttpRequest, name: str, export: Callable[[], Export]) -> FileResponse:
+def gold(request: HttpRequest, pk: int) -> FileResponse:
+    found = study_for(request, pk)
+    name, export = ("tagged", export_tagged) if "tagged" in request.GET else ("gold", export_gold)
+    return download(request, f"{found.name}-{name}", partial(export, found))
+
+
+def download(request: HttpRequest, name: str, export: Callable[[], Export]) -> FileResponse:
     if (extension := request.GET.get("format", "csv")) not in WRITERS:
         raise InputError(f"The format must be one of {listed(WRITERS)}.")
     with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.access import study_for
+from annotation.causes.screening import caught_by_rule
 from annotation.errors import InputError
 from annotation.links import links_are_local
 from annotation.models import Study
@@ -22,6 +23,7 @@ TRANSITIONS = {"pause": lifecycle.pause, "resume": lifecycle.resume, "close": li
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     spec = study.spec
+    size = offload(study_size, study) if study.state == Study.State.DRAFT else None
     context = {
         "study": study,
         "spec": spec,
@@ -30,7 +32,10 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "raters": raters_with_progress(study),
         "links_are_local": links_are_local(),
         "free_seats": free_seats(study),
-        "size": offload(study_size, study) if study.state == Study.State.DRAFT else None,
+        "size": size,
+        "polling": "HX-Request" in request.headers
+        and "panel" not in request.GET,  # only the progress is wanted
+        "rules": caught_by_rule(study, size.caught if size else None),
     }
     return render(request, "annotation/study.html", context)
 

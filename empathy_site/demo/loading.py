@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation.causes.rounds import close_round, open_round
 from annotation.corpus.importing import import_corpus
 from annotation.corpus.parsing import parse_corpus
 from annotation.files.table import Table
@@ -41,7 +42,7 @@ def load_demo(owner: User) -> None:
 
     styles = ["Warm", "Practical", "Generic"]
     designs: list[tuple[Dataset, int, dict[str, Any]]] = [
-        (posts, 3, {"protocol": "cause", "raters_per_item": 4}),
+        (posts, 3, {"protocol": "cause", "rounds": [{"kind": "shared", "posts": 3}, {"kind": "shared"}]}),
         (dialogues, 8, {"protocol": "ab", "systems": styles, "primary": PRIMARY}),
         (dialogues, 8, {"protocol": "rating", "systems": [*styles, REFERENCE], "primary": PRIMARY}),
     ]
@@ -52,6 +53,11 @@ def load_demo(owner: User) -> None:
         study.raters.exclude(name=GUEST).update(simulated=True)
         for rater in study.raters.filter(simulated=True):
             simulate(rater, causes)
+        if spec.rounds:  # the first is left to settle, and the guest joins the second
+            close_round(study, 1)
+            open_round(study, 2)
+            for rater in study.raters.filter(simulated=True):
+                simulate(rater, causes)
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -22,9 +22,9 @@ TIE_MARGIN = 0.4
 
 
 def simulate(rater: Rater, causes: Mapping[str, Sequence[int]]) -> None:
-    """Answer all of the rater's tasks. `causes` gives the likely sentences for each reply's text."""
-    visitor, random = identify(rater.token), Random(f"{rater.study.name}:{rater.name}")
-    for assignment in rater.assignments.select_related("unit").order_by("number"):
+    """Answer the rater's open tasks. `causes` gives the likely sentences for each reply's text."""
+    visitor, random = identify(rater.token), Random(f"{rater.study.name}:{rater.name}:{rater.tasks}")
+    for assignment in rater.assignments.filter(revision=0).select_related("unit").order_by("number"):
         found = Response.objects.select_related("system").in_bulk(assignment.shown)
         shown = [found[pk] for pk in assignment.shown]
         if visitor.spec.protocol == "cause":

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from annotation.errors import counted
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.stats.basics import SIGNIFICANCE
 from evaluation.stats.crossed import Crossed
@@ -40,9 +41,9 @@ def conclude(
     if test.raters == 1:
         return "none", f"No verdict: {standing}, but one rater cannot show that others would agree."
     if test.items < MIN_ITEMS:
-        return "none", f"No verdict: {standing}, but that needs {MIN_ITEMS} items and this has {test.items}."
+        return "none", f"No verdict below {MIN_ITEMS} items; on {counted(test.items, 'item')}, {standing}."
     if test.ci is None or p_adjusted is None:
-        return "none", f"No verdict: {standing} on every item alike, so the uncertainty cannot be estimated."
+        return "none", f"No verdict: {standing}, with no variation from which to estimate the uncertainty."
     if p_adjusted < SIGNIFICANCE:
         scope = "on average over items and raters like these"
         sentence = f"{ahead} beats {behind} {topic} by {size(test.estimate)}, {scope}."

@@ -84,7 +84,7 @@ def contrast_family(judgments: Judgments, family: Sequence[Differences], provisi
                 df=test.df,
                 p=test.p,
                 p_adjusted=adjusted[index],
-                reason=test.reason,
+                reason=test.reason if len(rows) else "no rater judged both on one item",
                 items=test.items,
                 raters=test.raters,
                 paired_t=paired[index],

@@ -47,7 +47,7 @@ class Judgments:
     pairs: list[tuple[str, str]] = field(default_factory=list)
     primary: tuple[str, str, str] | None = None  # a, b, criterion
     raters_per_item: int | None = None  # as planned, where the table says
-    top_scores: dict[str, float] = field(default_factory=dict)  # by criterion, where the table says
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)  # by criterion, where the table says
     simulated: bool = False
 
     def on(self, criterion: str) -> Rows:

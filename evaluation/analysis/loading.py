@@ -35,10 +35,12 @@ ALIASES = {
             "reply_id",
             "position",
             "primary",
+            "scale_min",
             "scale_max",
             "raters_per_item",
             "simulated",
             "counted",
+            "assisted",
         )
     },
 }
@@ -49,6 +51,10 @@ SIDES = {
     for prefix in ("", "system", "model")
     for side, value in (("a", WIN), ("b", LOSS))
 }
+
+
+class NoJudgmentsError(InputError):
+    pass
 
 
 def read_judgments(path: Path, chosen: Mapping[str, str], scale: Sequence[str] = ()) -> Judgments:
@@ -82,9 +88,12 @@ def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str]
             "cause", rows(subject, columns.numbers("cause", cells.flag)), items, raters, criteria
         )
 
-    given = np.flatnonzero(~np.isnan(judgments.rows.value) & (columns.optional("counted", cells.flag) != 0))
-    if not len(given):
-        raise InputError(f"{table.name} has no judgments: every answer is empty or marked as not counted.")
+    # Annotators who saw the same suggestions agree through them, not with each other.
+    usable = (columns.optional("counted", cells.flag) != 0) & (columns.optional("assisted", cells.flag) != 1)
+    if not len(given := np.flatnonzero(~np.isnan(judgments.rows.value) & usable)):
+        raise NoJudgmentsError(
+            f"{table.name} has no judgments: every answer is empty, assisted or not counted."
+        )
     kept = _without_repeats(table, judgments, given)
     _check_picks(table, judgments, kept)
     return replace(_with_design(judgments, columns), rows=judgments.rows.where(kept))
@@ -171,16 +180,14 @@ def _with_design(judgments: Judgments, columns: Columns) -> Judgments:
     if len(criteria) == 1 and len(subjects) == {"ab": 1, "rating": 2}.get(judgments.kind):
         a, b = judgments.pairs[subjects[0]] if judgments.pairs else (judgments.systems[s] for s in subjects)
         primary = a, b, judgments.criteria[criteria[0]]
-    tops = columns.optional("scale_max")
-    known = ~np.isnan(tops)
+    lows, highs = columns.optional("scale_min"), columns.optional("scale_max")
+    known = np.flatnonzero(lows < highs)
+    firsts = known[np.unique(rows.criterion[known], return_index=True)[1]]
     return replace(
         judgments,
         primary=primary,
         raters_per_item=int(np.nanmax(columns.optional("raters_per_item"), initial=0)) or None,
-        top_scores={
-            judgments.criteria[code]: float(tops[known & (rows.criterion == code)].max())
-            for code in np.unique(rows.criterion[known])
-        },
+        scales={judgments.criteria[rows.criterion[n]]: (float(lows[n]), float(highs[n])) for n in firsts},
         simulated=bool(np.any(columns.optional("simulated", cells.flag) == 1)),
     )
 

@@ -51,6 +51,7 @@ def mean_scores(judgments: Judgments) -> list[Mean]:
     means = []
     for criterion in scales(judgments):
         scored = judgments.on(criterion)
+        low, high = judgments.scales.get(criterion, (-np.inf, np.inf))
         discrete = len(np.unique(scored.value)) <= MAX_CATEGORIES
         for system, rows in by_system(judgments, scored).items():
             if not len(rows):
@@ -63,7 +64,7 @@ def mean_scores(judgments: Judgments) -> list[Mean]:
                     criterion=criterion,
                     system=system,
                     mean=test.estimate,
-                    ci=spread.ci,
+                    ci=spread.ci and (max(spread.ci[0], low), min(spread.ci[1], high)),
                     n=len(rows),
                     items=test.items,
                     one_rater=test.raters == 1,

@@ -9,7 +9,7 @@ from annotation.models import Study
 from annotation.studies.exporting import export_study
 from annotation.studies.progress import progress_of, results_version
 from evaluation.analysis.judgments import Judgments, Kind
-from evaluation.analysis.loading import load_judgments
+from evaluation.analysis.loading import NoJudgmentsError, load_judgments
 from evaluation.analysis.result import Analysis, analyse
 from evaluation.stats.alpha import Level
 
@@ -20,7 +20,10 @@ def study_judgments(study: Study) -> Judgments | None:
     def load() -> Judgments | None:
         export = export_study(study)
         table = Table(study.name, list(export.columns), list(enumerate(export.rows, 2)))
-        return load_judgments(table, {}) if table.rows else None
+        try:
+            return load_judgments(table, {}) if table.rows else None
+        except NoJudgmentsError:
+            return None
 
     return cache.get_or_set(f"judgments-{results_version(study)}", load)
 

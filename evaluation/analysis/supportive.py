@@ -130,7 +130,7 @@ def _winner_gap(criterion: str, grid: Values, won: Mask) -> WinnerGap | None:
 def _perfect_empathy(judgments: Judgments) -> tuple[str, float] | None:
     for criterion in scales(judgments):
         if criterion.casefold() == "empathy" and len(rows := judgments.on(criterion)):
-            return criterion, judgments.top_scores.get(criterion, float(rows.value.max()))
+            return criterion, judgments.scales.get(criterion, (0, float(rows.value.max())))[1]
     return None
 
 

@@ -61,3 +61,20 @@ def _preference(study: int, pair: Json, counting: str) -> Bar:
     # Losses grow from the right, so their interval is mirrored.
     whiskers = [tally["win_ci"], tally["loss_ci"] and [1 - bound for bound in tally["loss_ci"]]]
     return Bar(f"{pair['a']} against {pair['b']}", segments, [whisker for whisker in whiskers if whisker])
+
+
+def trend_chart(rounds: list[Json]) -> str:
+    """A cause study's alpha by round, and by stretch of a split round. Empty with fewer than two."""
+    points = []
+    for found in rounds:
+        name = f"Round {found['number']}"
+        stretches = zip(("first", "middle", "last"), found["drift"], strict=False)
+        for label, one in [
+            (name, found["sentences"]),
+            *((f"{name}, {part} third", one) for part, one in stretches),
+        ]:
+            if one and one["alpha"] is not None:
+                points.append(
+                    Dot(f"{label}: {one['alpha']:.2f}", one["alpha"], one["ci"], f"#round-{found['number']}")
+                )
+    return dots(points, (min(0.0, *(point.value for point in points)), 1.0)) if len(points) > 1 else ""

@@ -112,7 +112,7 @@ def _axes(labels: Sequence[str], limits: tuple[float, float], percent: bool) -> 
     if percent:
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-    else:
+    elif all(isinstance(limit, int) for limit in limits):
         axes.set_xticks(range(int(limits[0]), int(limits[1]) + 1))
     for row, label in enumerate(labels):
         short = label if len(label) <= MAX_LABEL else f"{label[: MAX_LABEL - 20]}…{label[-19:]}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.corpus.browsing import ItemView, item_views
-from annotation.models import Study
+from annotation.models import Round, Study
 from annotation.names import REFERENCE
 from annotation.studies.exporting import export_study
 from annotation.studies.spec import MOST_SUPPORTIVE
@@ -35,16 +35,20 @@ def evidence(study: Study, keys: list[str], trace: Trace) -> list[tuple[ItemView
         MOST_SUPPORTIVE: "Most Supportive"
     }
     blocks: dict[str, dict[tuple[str, ...], Block]] = defaultdict(dict)
+    # The lead may be an annotator too.
+    hidden = {r.number for r in study.rounds.filter(state=Round.State.OPEN)} if spec.rounds else set()
     export = export_study(study, items=keys)
     for values in export.rows:
         row = dict(zip(export.columns, values, strict=True))
         replies = views[row["item_id"]].responses
         if spec.protocol == "cause":
+            if row["round"] in hidden:
+                continue
             subject: tuple[str, ...] = (row["reply_id"],)
             shown = [
                 ("Reply", r.text) for r in replies if r.system.name == REFERENCE and r.reply_id in subject
             ]
-            line, answer = (row["sentence"], row["text"]), "●" if row["cause"] else "–"
+            line, answer = (row["sentence"], row["text"]), {1: "●", 0: "–", None: "flagged"}[row["cause"]]
         else:
             subject = (row["system_a"], row["system_b"]) if spec.protocol == "ab" else (row["system"],)
             if trace.system and not set(subject) <= set(trace.system):

@@ -44,6 +44,17 @@ def test_own_columns_stay_with_the_item_response_or_reference_that_they_describe
     assert (export_dataset(dataset).columns, rows_of(dataset)) == (header, rows)
 
 
+def test_a_misspelt_or_unknown_role_is_named_rather_than_guessed(project):
+    with pytest.raises(InputError, match="no column for system"):
+        make_dataset(project, [["id", "context", "sytem", "response"], ["1", "Hi", "A", "a"]])
+    with pytest.raises(InputError, match=r"“notes” was taken for one system's responses.*--map"):
+        make_dataset(
+            project, [["id", "post", "reply", "notes"], ["1", "Hi", "x", "a"], ["1", "Hi", "y", "b"]]
+        )
+    dataset = make_dataset(project, [["id", "context", "annotator_id", "ours"], ["1", "Hi", "w7", "a"]])
+    assert list(dataset.system_ids()) == ["ours"]
+
+
 def test_a_later_file_fills_in_a_split(project, dataset):
     make_dataset(project, [["id", "split"], ["i1", "test"]])
     assert dataset.items.get(split="test").key == "i1"

@@ -16,7 +16,8 @@ def upload(researcher, project, content):
 def filled(response):
     """What a browser would send for the study form as it stands."""
     form = response.context["form"]
-    forms = [form, *([form.criteria.management_form, *form.criteria] if form.criteria is not None else [])]
+    formsets = [formset for formset in (form.criteria, form.rounds) if formset is not None]
+    forms = [form, *(one for formset in formsets for one in (formset.management_form, *formset))]
     return {
         f.html_name: f.value()
         for one in forms
@@ -70,6 +71,27 @@ def test_criteria_can_be_renamed_rescaled_removed_and_added(researcher, dataset)
     ]
     assert [example.text for example in spec.criteria[0].examples] == ["Lovely.", "No."]
     assert (spec.primary.criterion, spec.raters) == ("felt_warmth", ["x", "y", "z"])
+
+
+def test_a_shorter_scale_points_at_the_labels_that_no_longer_fit(researcher, dataset):
+    url = f"/datasets/{dataset.pk}/new-study/?protocol=rating"
+    page = researcher.post(
+        url, filled(researcher.get(url)) | {"systems": ["sysA", "sysB"], "criteria-2-high": 3}
+    )
+    assert "5 is not on a scale of 1 to 3" in page.context["form"].criteria[2].errors["labels"][0]
+
+
+def test_rounds_survive_the_form(researcher, dataset):
+    rounds = [{"kind": "shared", "posts": 2, "min_alpha": 0.6}, {"kind": "split", "overlap": 0.25}]
+    design = {"raters": ["a", "b"], "quotas": {"a": 476, "b": 150}, "keep": [{"rule": "too_long"}]}
+    study = make_study(dataset, "cause", launched=False, rounds=rounds, **design)
+    url = f"/studies/{study.pk}/edit/"
+    assert researcher.post(url, filled(researcher.get(url))).status_code == 302
+    assert Study.objects.get().settings == study.settings
+    assert (
+        "one quota for each of the 2"
+        in researcher.post(url, filled(researcher.get(url)) | {"quotas": "1"}).text
+    )
 
 
 @pytest.mark.parametrize("protocol", ["ab", "rating", "cause"])

@@ -34,6 +34,10 @@ PIECES = [
         ("Nobody came ♨ again. I cried.", ["Nobody came ♨ again.", "I cried."]),
         ("Bad week\nNo sleep.\n\n😞😞", ["Bad week", "No sleep.\n\n😞😞"]),
         ("see https://a.b/c?d=e. dr. lee said 3.5 mg", ["see https://a.b/c?d=e.", "dr. lee said 3.5 mg"]),
+        (
+            "It shocked me. I said no. Not in May. See no. 5",
+            ["It shocked me.", "I said no.", "Not in May.", "See no. 5"],
+        ),
         (" 😞 ", ["😞"]),
     ],
 )

@@ -4,6 +4,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.actions import SELECT, drag_over, keys, saved
 from tests.factories import corpus_rows, write_csv
 from tests.local_site import wait_for
 
@@ -13,14 +14,6 @@ POSTS = {
     "html": "Tom &amp; I split <b>today</b> <3",
     "crlf": "Bad week.\r\nNo sleep.\r\nI lost my job.",
 }
-SELECT = """([words]) => {
-  const nodes = document.createTreeWalker(document.querySelector(".post"), NodeFilter.SHOW_TEXT);
-  while (nodes.nextNode() && !nodes.currentNode.data.includes(words));
-  const range = new Range(), at = nodes.currentNode.data.indexOf(words);
-  range.setStart(nodes.currentNode, at);
-  range.setEnd(nodes.currentNode, at + words.length);
-  return range;
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -45,18 +38,8 @@ def launch(site):
     return launch
 
 
-def keys(page, *pressed):
-    expect(page.locator("#next")).to_be_visible()
-    for key in pressed:
-        page.keyboard.press(key)
-
-
 def checked(page):
     return page.locator("input:checked").evaluate_all("inputs => inputs.map(input => input.ariaLabel)")
-
-
-def saved(page):
-    expect(page.locator("#saved")).to_have_text("Saved")
 
 
 @pytest.mark.parametrize(
@@ -67,11 +50,7 @@ def test_a_dragged_span_has_code_point_offsets_and_survives_a_reload(launch, rat
     link, export = launch("cause", item)
     page = rater_page(link)
     assert page.locator(".post").text_content() == POSTS[item].replace("\r", "")
-    box = page.evaluate_handle(SELECT, [words]).evaluate("range => range.getBoundingClientRect().toJSON()")
-    page.mouse.move(box["left"] + 1, box["top"] + box["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(box["right"] - 1, box["top"] + box["height"] / 2, steps=4)
-    page.mouse.up()
+    drag_over(page, words)
     page.reload()
     expect(page.locator("mark")).to_have_text(words)
     keys(page, "Enter")
@@ -126,6 +105,13 @@ def test_an_incomplete_answer_is_pointed_out_and_guidelines_are_one_key_away(lau
     keys(page, "g")
     expect(page.locator("#guidelines")).to_be_hidden()
     assert len(checked(page)) == 1
+
+
+def test_a_score_of_two_digits_is_typed_in_full(launch, rater_page):
+    criteria = [{"key": "safety", "low": 0, "high": 10}, {"key": "tone", "low": -2, "high": 2}]
+    page = rater_page(launch("rating", criteria=criteria)[0])
+    keys(page, *"10-211")
+    assert checked(page) == ["10", "-2", "1", "1"]
 
 
 def test_going_back_revises_an_answer_even_from_the_end(launch, rater_page):
@@ -213,7 +199,7 @@ def test_a_crowd_rater_finishes_by_touch_on_a_phone(launch, rater_page, protocol
     for row in page.get_by_role("radiogroup").all():
         row.get_by_role("radio").last.tap()
     if protocol == "cause":
-        page.get_by_role("checkbox").last.tap()
+        page.locator(".sentence").last.tap()
         page.evaluate_handle(SELECT, ["long turn"]).evaluate(
             "range => { getSelection().empty(); getSelection().addRange(range) }"
         )

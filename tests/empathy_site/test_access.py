@@ -9,6 +9,7 @@ from django.urls import get_resolver
 
 from annotation.corpus.uploads import receive
 from annotation.projects import create_project
+from annotation.studies import lifecycle
 from evaluation.scoring import ScoringSpec, create_scoring_job
 from tests.factories import finish, make_study
 
@@ -24,7 +25,7 @@ def routes(patterns=None):
 
 @pytest.fixture
 def urls(project, dataset):
-    study = finish(make_study(dataset))
+    lifecycle.close(study := finish(make_study(dataset, "cause")))
     objects = {
         "projects": project,
         "datasets": dataset,
@@ -32,7 +33,7 @@ def urls(project, dataset):
         "uploads": receive(project, SimpleUploadedFile("a.csv", b"id,text\n1,a")),
         "jobs": create_scoring_job(dataset, ScoringSpec()),
     }
-    values = {"rater_pk": study.raters.first().pk, "action": "close"}
+    values = {"rater_pk": study.raters.first().pk, "action": "close", "number": 1}
 
     def fill(route):
         own = values | {"pk": objects[route.split("/")[0]].pk} if "<" in route else {}

@@ -87,6 +87,11 @@ def test_no_majority_is_not_a_tie(analyze):
     assert result["agreement"][0]["disputed"][0] == {"item_id": "2", "disagreement": 1}
 
 
+def test_a_mean_s_interval_stays_on_a_stated_scale(analyze):
+    rows = [[*row, 1, 5] for row in scores(A="5554 3323")]
+    assert analyze([[*RATINGS, "scale_min", "scale_max"], *rows])["means"][0]["ci"] == [1, 5]
+
+
 def test_labels_take_their_order_from_the_scale(analyze):
     given = {"a": "low,mid,high,high,low,mid", "b": "low,high,high,mid,mid,mid"}
     rows = [
@@ -139,7 +144,7 @@ def test_most_supportive_and_what_sets_winners_apart(analyze):
         ),
         (["24" * 12, "2244" * 6, "42" * 11 + "44"], "inconclusive", "Inconclusive on empathy"),
         (["45" * 12], "none", "one rater cannot show"),
-        (["45" * 9, "55" * 9], "none", "needs 20 items and this has 18"),
+        (["45" * 9, "55" * 9], "none", "below 20 items; on 18 items"),
     ],
 )
 def test_the_sentence_claims_no_more_than_the_design_allows(analyze, a, verdict, words):

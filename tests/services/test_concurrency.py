@@ -1,11 +1,14 @@
 """Seats and answers under real concurrent connections, on SQLite and on PostgreSQL."""
 
+import re
+import time
 from collections import Counter
+from itertools import permutations
 
 import pytest
 
 from tests.factories import AB
-from tests.services.clients import PAIR, Rater, at_once, enter
+from tests.services.clients import PAIR, Rater, Researcher, at_once, enter
 
 EXPIRE = "Rater.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
 
@@ -87,3 +90,36 @@ def test_late_answers_racing_newcomers_never_pass_the_limit(site):
     assert per_item(site, "late") == [4] * 5
     kept = Counter(row["platform_id"] for row in answers(site, "late", "--all", "--platform-ids"))
     assert [kept[f"leaver{n}"] for n in range(4)] == [5] * 4
+
+
+def test_quotas_changing_under_working_annotators_lose_and_double_nothing(site):
+    rounds = [{"kind": "split", "overlap": 0.25}]
+    links = site.launch(name="team", dataset="data", protocol="cause", raters=list("abc"), rounds=rounds)[
+        "links"
+    ]
+    lead = Researcher(site.run("sign_in_link").stdout.strip())
+    study = max(map(int, re.findall(r"/studies/(\d+)/", lead.page("/projects/1/"))))
+    fields = re.findall(r'name="(quota-\d+)"', lead.page(f"/studies/{study}/"))
+    acknowledged = []
+
+    def annotate(name):
+        rater = Rater(links[name])
+        while task := rater.task():
+            response = rater.put(task, {"spans": [[0, 3]]})
+            assert response.status_code in (200, 404), response.text
+            acknowledged.extend([(name, "i" + task["responses"][0]["text"].split()[-1])] * response.ok)
+            time.sleep(0.05)
+
+    def shift():
+        for quotas in permutations([5, 1, 0]):
+            assert (
+                "quotas are saved"
+                in lead.submit(f"/studies/{study}/lead/team/", **dict(zip(fields, quotas, strict=True))).text
+            )
+
+    at_once(lambda name: annotate(name) if name else shift(), [*links, ""])
+    for name in links:
+        annotate(name)
+    rows = [(row["rater"], row["item_id"]) for row in site.export("team") if row["sentence"] == 0]
+    assert sorted(rows) == sorted(acknowledged)
+    assert Counter(Counter(item for _, item in rows).values()) == {1: 30, 2: 10}

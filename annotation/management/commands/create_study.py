@@ -3,6 +3,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Count
+
+from annotation.causes.screening import RULES
 from annotation.errors import InputError, validated
 from annotation.files.reading import decode, read_bytes
 from annotation.links import absolute, crowd_link
@@ -36,6 +39,8 @@ class Command(SiteCommand):
             except BaseException:
                 study.delete()
                 raise
+            for rule, number in study.caught.filter(kept=False).values_list("rule").annotate(Count("pk")):
+                self.note(f"{RULES[rule]}: {number:,} left out. The study's page lists them.")
         else:
             self.note(f"This is a draft. Preview and launch it at {absolute(study.get_absolute_url())}")
         links = {rater.name: absolute(rater.get_absolute_url()) for rater in study.raters.order_by("pk")}

@@ -1,146 +1,96 @@
-// The cause task: marking sentences, or any span, of a post.
-// Offsets count code points, as the server's do. JavaScript's own string indexes count UTF-16 units.
+// The cause task: a post to mark beside its reply, with "no cause", a flag and a comment.
 
 import { card, element, text } from "./dom.js";
+import { Post } from "./post.js";
+import { correctSentence } from "./sentences.js";
 
-const NUMBERED = 9;
+let corrected = {}; // the latest correction, which a task fetched before it does not have
+let previousText = "";
 
-function merged(spans) {
-  const result = [];
-  for (const [start, end] of [...spans].sort((a, b) => a[0] - b[0])) {
-    const last = result.at(-1);
-    if (last && start < last[1]) last[1] = Math.max(last[1], end);
-    else result.push([start, end]);
-  }
-  return result;
-}
+const key = (letter) => element("kbd", {}, letter);
 
-class Post {
-  spans = [];
-  #current = 0;
-  #justDragged = false;
+export function createView(task, config, onChange, server) {
+  const samePost = task.text === previousText;
+  previousText = task.text;
+  const sentences = corrected.text === task.text ? corrected.sentences : task.sentences;
+  const layers = task.suggested ? [task.suggested] : [];
+  const post = new Post({ text: task.text, sentences, layers }, task.locked ? null : marked);
+  const noCause = element("input", { type: "checkbox", onchange: () => (noCause.checked && post.show([]), onChange()) });
+  const flag = element("input", { type: "checkbox", onchange: () => (flag.checked && comment.focus(), onChange()) });
+  const comment = element("input", { maxlength: 2000, placeholder: "Comment", "aria-label": "Comment", oninput: onChange });
+  const fix = element("button", { type: "button", onclick: () => choosing(!post.onChoose) }, "Fix sentences", key("S"));
+  const tip = element("small", { class: "grow" });
+  const accept = task.suggested && element("button", { type: "button", onclick: () => post.mark(task.suggested) }, "Mark them", key("A"));
 
-  constructor({ text: content, sentences }, onChange) {
-    Object.assign(this, { characters: Array.from(content), sentences, onChange });
-    this.node = element("div", { class: "text post", dir: "auto", role: "group", "aria-label": "Sentences" });
-    this.nodes = sentences.map(({ start, end }, index) => {
-      const attributes = { class: "sentence", role: "checkbox", "aria-checked": false, tabindex: -1 };
-      const node = element("span", { ...attributes, "data-key": index < NUMBERED ? index + 1 : undefined });
-      node.append(this.slice(start, end));
-      node.addEventListener("click", () => this.#justDragged || this.#selection() || this.#toggle(index));
-      this.node.append(this.slice(sentences[index - 1]?.end ?? 0, start), node);
-      return node;
-    });
-    // A finger selects by handles and sends no mouseup, so it gets a button.
-    this.button = element("button", { class: "primary mark-selection", hidden: "" }, "Mark the selected words");
-    this.button.addEventListener("pointerdown", (event) => (event.preventDefault(), this.#markSelection()));
+  function marked() {
+    noCause.checked &&= !post.spans.length;
+    onChange();
   }
 
-  slice(start, end) {
-    return this.characters.slice(start, end).join("");
+  function choosing(on) {
+    post.onChoose = on ? correct : null;
+    post.node.classList.toggle("dividing", on);
+    fix.ariaPressed = on;
+    tip.textContent = on
+      ? "Choose the sentence to split or join."
+      : "Choose a sentence to mark or unmark it, or select words to mark just those.";
   }
 
-  #trimmed(start, end) {
-    while (start < end && !this.characters[start].trim()) start++;
-    while (start < end && !this.characters[end - 1].trim()) end--;
-    return start < end ? [[start, end]] : [];
-  }
-
-  /** The selected part of the post as a span, or undefined. */
-  #selection() {
-    const selection = getSelection();
-    if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(this.node)) return undefined;
-    const { startContainer, startOffset, endContainer, endOffset } = selection.getRangeAt(0);
-    const offset = (container, position, outside) => {
-      if (!this.node.contains(container)) return outside;
-      const before = new Range();
-      before.setStart(this.node, 0);
-      before.setEnd(container, position);
-      return Array.from(before.toString()).length;
-    };
-    return this.#trimmed(offset(startContainer, startOffset, 0), offset(endContainer, endOffset, this.characters.length))[0];
-  }
-
-  #markSelection() {
-    const span = this.#selection();
-    if (!span) return;
-    getSelection().removeAllRanges();
-    this.#justDragged = true; // the click that ends a drag must not toggle its sentence
-    setTimeout(() => (this.#justDragged = false));
-    this.show([...this.spans, span]);
-    this.onChange();
-  }
-
-  #within({ start, end }) {
-    return this.spans.filter(([a, b]) => a < end && start < b).map(([a, b]) => [Math.max(a, start), Math.min(b, end)]);
-  }
-
-  #toggle(index) {
-    const { start, end } = this.sentences[index];
-    const without = ([a, b]) => [...this.#trimmed(a, Math.min(b, start)), ...this.#trimmed(Math.max(a, end), b)];
-    this.show(this.#within({ start, end }).length ? this.spans.flatMap(without) : [...this.spans, [start, end]]);
-    this.#focus(index, false);
-    this.onChange();
-  }
-
-  show(spans) {
-    this.spans = merged(spans);
-    this.sentences.forEach((sentence, index) => {
-      const node = this.nodes[index];
-      const marks = this.#within(sentence);
-      if ((node.dataset.marks ?? "") === String(marks)) return;
-      let at = sentence.start;
-      const parts = marks.flatMap(([a, b]) => [this.slice(at, a), element("mark", {}, this.slice(a, (at = b)))]);
-      node.replaceChildren(...parts, this.slice(at, sentence.end));
-      node.dataset.marks = marks;
-      node.setAttribute("aria-checked", marks.length > 0);
+  function correct() {
+    choosing(false);
+    correctSentence(post, async (change) => {
+      const reply = await server.once("PUT", `${task.id}/sentences/`, change).catch(() => {
+        throw new Error("No connection to the server, so the sentence is unchanged.");
+      });
+      if (reply.status !== 200) throw new Error(reply.data.detail);
+      corrected = reply.data.task;
+      return (task.sentences = corrected.sentences);
     });
   }
 
-  #focus(index, scroll) {
-    this.nodes[this.#current].tabIndex = -1;
-    this.#current = Math.max(0, Math.min(index, this.nodes.length - 1));
-    this.nodes[this.#current].tabIndex = 0;
-    this.nodes[this.#current].focus({ preventScroll: !scroll });
+  function problem() {
+    if (flag.checked && !comment.value.trim()) return (comment.focus(), "Say in the comment why you flag this.");
+    return post.spans.length || noCause.checked || flag.checked ? "" : "Mark at least one sentence.";
   }
 
-  start() {
-    this.#focus(0, false);
-    let mouse = false;
-    document.onpointerdown = (event) => void (mouse = event.pointerType === "mouse");
-    document.onmouseup = () => void (mouse && this.node.isConnected && this.#markSelection());
-    document.onselectionchange = () => (this.button.hidden = mouse || !this.#selection());
+  function press(pressed) {
+    const actions = { n: () => noCause.click(), f: () => flag.click(), c: () => comment.focus(), s: correct, a: () => accept?.click() };
+    if (task.locked || !actions[pressed]) return post.press(pressed);
+    actions[pressed]();
+    return true;
   }
 
-  /** Returns whether the key meant something here. */
-  press(key) {
-    const step = { arrowup: -1, arrowleft: -1, arrowdown: 1, arrowright: 1 }[key];
-    const index = key === " " ? this.#current : Number(key) - 1;
-    if (step) this.#focus(this.#current + step, true);
-    else if (this.nodes[index]) this.#toggle(index);
-    return Boolean(step || this.nodes[index]);
-  }
-
-  problem() {
-    return this.spans.length ? "" : "Mark at least one sentence.";
-  }
-}
-
-export function createView(task, config, onChange) {
-  const post = new Post(task, onChange);
-  const tip = element("small", {}, "Choose a sentence to mark or unmark it, or select words to mark just those.");
-  const reply = card("Reply", "response", text(task.responses[0].text));
+  choosing(false);
+  const notes = element(
+    "fieldset",
+    { class: "card stack", disabled: task.locked ? "" : undefined },
+    element("div", { class: "row" }, tip, fix),
+    element(
+      "div",
+      { class: "checks" },
+      element("label", { class: "check" }, noCause, "No cause found", key("N")),
+      element("label", { class: "check" }, flag, "Flag this item", key("F")),
+    ),
+    comment,
+  );
+  const reply = task.responses.length
+    ? card(samePost ? "Another reply to the same post" : "Reply", "response", text(task.responses[0].text))
+    : card("No reply", "", text("Mark what an empathetic reply would answer.", "muted"));
+  const suggestion = accept && element("p", { class: "row" }, element("small", { class: "grow" }, "A detector suggests the underlined sentences. It has not seen the reply."), accept);
+  const locked = task.locked && element("p", { class: "note warning" }, "This round has closed, so this answer is final.");
   return {
-    controls: post,
+    controls: { start: () => post.start(), press, problem },
     node: element(
       "div",
       { class: "split" },
       element("div", { class: "aside stack" }, reply),
-      card("Post", "", post.node, tip, post.button),
+      element("div", { class: "stack" }, locked, card("Post", "", suggestion, post.node, post.button), notes),
     ),
-    read: () => ({ spans: post.spans }),
-    write: (answer) => post.show(answer.spans ?? []),
-    // The server refuses offsets that do not cover these very words.
-    proof: () => ({ quotes: post.spans.map(([start, end]) => post.slice(start, end)) }),
+    read: () => ({ spans: post.spans, no_cause: noCause.checked, flagged: flag.checked, comment: comment.value }),
+    write(answer) {
+      post.show(answer.spans ?? []);
+      [noCause.checked, flag.checked, comment.value] = [answer.no_cause, answer.flagged, answer.comment ?? ""];
+    },
+    proof: () => ({ quotes: post.quotes(), assisted: Boolean(task.suggested), guidelines: config.guidelines }),
   };
 }

@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 export class Choices {
   rows = [];
   #active = 0;
+  #typed = "";
 
   constructor(onChange, onActive = () => {}) {
     Object.assign(this, { onChange, onActive });
@@ -54,6 +55,7 @@ export class Choices {
   }
 
   #highlight(index) {
+    this.#typed = "";
     this.#active = Math.max(0, Math.min(index, this.rows.length - 1));
     this.rows.forEach((row, n) => row.node.classList.toggle("active", n === this.#active));
     this.onActive(this.#active);
@@ -76,17 +78,27 @@ export class Choices {
     this.#focus(this.#firstGap(), false);
   }
 
-  /** Returns whether the key meant something here. */
+  /** Returns whether the key meant something here. A score such as 10 or -2 takes two keys. */
   press(key) {
-    const step = { arrowup: -1, arrowdown: 1 }[key];
     const row = this.rows[this.#active];
-    const option = row.options.find(({ keys }) => keys.includes(key));
+    const step = { arrowup: -1, arrowdown: 1 }[key];
+    if (step) return this.#focus(this.#active + step), true;
+    const typed = this.#typed + key;
+    const fitting = row.options.filter(({ keys }) => keys.some((one) => one.startsWith(typed)));
+    if (!fitting.length) {
+      // What was typed so far was a whole score after all, so this key is for the next row.
+      if (!this.#typed || !/^[\d-]$/.test(key)) return false;
+      this.#focus(this.#active + (row.value === undefined ? 0 : 1));
+      return this.press(key);
+    }
+    const option = fitting.find(({ keys }) => keys.includes(typed));
     if (option) {
       row.value = option.value;
       this.#changed(this.#active);
     }
-    if (option || step) this.#focus(this.#active + (step ?? 1));
-    return Boolean(option || step);
+    if (option && fitting.length === 1) this.#focus(this.#active + 1);
+    else this.#typed = typed;
+    return true;
   }
 
   /** Points out unanswered rows and says so, or returns "". */

@@ -11,5 +11,11 @@ export function toggleGuidelines(topic) {
   section(topic)?.scrollIntoView({ block: "center" });
 }
 
+export function announceGuidelines(text = byId("guidelines-text").textContent) {
+  byId("guidelines-text").textContent = text;
+  byId("revised").hidden = false;
+  if (!dialog.open) dialog.showModal();
+}
+
 /** A criterion's definition and examples, by its index, or "pick". */
 export const explanation = (topic) => section(topic).cloneNode(true).children;

@@ -7,7 +7,7 @@ import { explanation, toggleGuidelines } from "./guidelines.js";
 function scale({ low, high, labels }) {
   return Array.from({ length: high - low + 1 }, (_, step) => {
     const value = low + step;
-    return { value, label: value, title: labels[value], keys: [value === 10 && low > 0 ? "0" : String(value)] };
+    return { value, label: value, title: labels[value], keys: [String(value)] };
   });
 }
 

@@ -57,7 +57,9 @@ export class PreviewServer {
     this.tasks = tasks;
   }
 
-  async once() {}
+  async once() {
+    return { status: 400, data: { detail: "A preview changes nothing." } };
+  }
 
   async request(method, path, body) {
     if (method === "PUT") this.#open = Math.max(this.#open, parseInt(path));

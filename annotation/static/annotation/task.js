@@ -1,13 +1,15 @@
 // A rater's page: which task is on screen, its draft, and what becomes of each answer.
-// A protocol's module supplies createView(task, config, onChange) -> {node, controls, read, write}.
+// A protocol's module supplies createView(task, config, onChange, server) -> {node, controls, read, write}.
 
-import { byId, element } from "./dom.js";
-import { toggleGuidelines } from "./guidelines.js";
+import { byId } from "./dom.js";
+import { announceGuidelines, toggleGuidelines } from "./guidelines.js";
+import { doneNotice, notice } from "./notices.js";
 import { Outbox } from "./outbox.js";
 import { PreviewServer, Server } from "./server.js";
 import { Storage } from "./storage.js";
 
 const DRAFT_DELAY = 1500;
+const ROUND_POLL = 5000;
 
 const config = JSON.parse(byId("config").textContent);
 const { createView } = await import(`./${config.protocol}.js`);
@@ -19,7 +21,7 @@ const tasks = new Map(); // by number
 let total = config.total;
 let number = 0; // on screen; total + 1 is the end
 let current = null; // {task, view, saved, seconds, since} while a task is on screen
-let draftTimer;
+let draftTimer, pollTimer;
 let ended = false;
 
 // Tasks
@@ -27,13 +29,23 @@ let ended = false;
 /** A task already held is not refreshed: its old revision is what reveals an answer from another tab. */
 function remember({ task, next }) {
   for (const one of [task, next]) {
-    if (!one || tasks.has(one.number)) continue;
+    if (!one) continue;
+    total = one.total; // it changes at a launch, and when rounds open or work is reassigned
+    if (one.guidelines > config.guidelines) updateGuidelines();
+    if (tasks.get(one.number)?.id === one.id) continue;
     for (const { id, answer, body } of outbox.entries()) {
       if (id === one.id) Object.assign(one, { answer, revision: body.revision + 1, draft: undefined });
     }
     tasks.set(one.number, one);
-    total = one.total; // unknown until then, if the page was opened before the launch
+    if (current?.task.number === one.number) showTask(one); // the one on screen was handed to someone else
   }
+}
+
+async function updateGuidelines() {
+  const { data } = await server.request("GET", "guidelines/");
+  if (data.version <= config.guidelines) return;
+  config.guidelines = data.version;
+  announceGuidelines(data.text);
 }
 
 async function load(wanted) {
@@ -47,19 +59,28 @@ async function go(wanted) {
   if (wanted > total) return finish();
   if (!tasks.has(wanted)) showNotice("One moment", "The next task is on its way.");
   const task = tasks.get(wanted) ?? (await load(wanted));
-  if (number === wanted && !ended) showTask(task);
+  if (number !== wanted || ended) return;
+  if (task) showTask(task);
+  else go(total + 1); // it was handed to someone else, so ask what is left
 }
 
 /** The end is shown only when every answer is acknowledged. */
 async function finish() {
   showNotice("Saving your answers", "Please keep this page open.");
   await outbox.flush();
+  await lookForWork(number);
+}
+
+async function lookForWork(end) {
   const { data } = await server.request("GET", "");
-  if (number <= total) return;
-  if (!data.task) return showDone(data.completion_code);
-  tasks.delete(data.task.number);
-  remember(data);
-  go(data.task.number);
+  if (number !== end || current) return; // the rater went back meanwhile
+  // Rounds may have closed and work may have moved, so nothing held is current.
+  if (data.task || data.closed_rounds) tasks.clear();
+  if (data.task) return remember(data), go(data.task.number);
+  const done = doneNotice(data, config);
+  if (!done.isEqualNode(byId("stage").firstChild)) present(done);
+  clearTimeout(pollTimer);
+  if (data.more) pollTimer = setTimeout(lookForWork, ROUND_POLL, end);
 }
 
 // The screen
@@ -77,34 +98,25 @@ function present(node) {
 }
 
 function showTask(task) {
-  const view = createView(task, config, changed);
+  const view = createView(task, config, changed, server);
   if (task.answer) view.write(task.answer);
   const saved = task.answer && JSON.stringify(view.read());
   const local = storage.get(`draft:${task.id}`);
-  const draft = local?.revision === task.revision ? local.draft : task.draft;
+  const draft = local?.revision === task.revision && !task.locked ? local.draft : task.draft;
   if (draft) view.write(draft);
   current = { task, view, saved, seconds: draft?.seconds ?? 0, since: performance.now() };
   present(view.node);
-  for (const turns of view.node.querySelectorAll(".aside .turns")) turns.parentNode.scrollTop = turns.scrollHeight;
+  for (const { parentNode: box } of view.node.querySelectorAll(".aside .turns")) {
+    box.onscroll = () => box.firstChild.toggleAttribute("data-more", box.scrollTop > 8);
+    box.scrollTop = box.scrollHeight; // the last turn is the one being answered
+  }
   view.controls.start();
   if (number < total && !outbox.entries().length) load(number + 1);
 }
 
-function showNotice(title, sentence, ...more) {
+function showNotice(title, sentence) {
   current = null;
-  present(element("div", { class: "notice card stack" }, element("h2", {}, title), element("p", {}, sentence), ...more));
-}
-
-function showDone(code) {
-  if (config.preview) return showNotice("End of the preview", "Raters go on like this until their list is done.");
-  if (!code) return showNotice("All done. Thank you!", "Every answer is saved. You can close this page.");
-  const href = `https://app.prolific.com/submissions/complete?cc=${encodeURIComponent(code)}`;
-  showNotice(
-    "All done. Thank you!",
-    "Every answer is saved. Your completion code is",
-    element("code", { class: "completion" }, code),
-    element("a", { class: "button primary", href }, "Return to Prolific"),
-  );
+  present(notice(title, sentence));
 }
 
 function showEnded(reason) {
@@ -149,6 +161,7 @@ function changed() {
 function submit() {
   if (!current) return;
   const { task, view, saved } = current;
+  if (task.locked) return go(number + 1);
   if ((byId("hint").textContent = view.controls.problem())) return;
   const answer = view.read();
   clearTimeout(draftTimer);
@@ -175,10 +188,11 @@ async function deliver(entry, isPending) {
   }
   tasks.delete(entry.number);
   if (reply.status === 409) return;
-  storage.set(`draft:${entry.id}`, { revision: entry.body.revision, draft: entry.answer });
+  const gone = reply.status !== 400; // its round has closed, or it was handed to someone else
+  if (!gone) storage.set(`draft:${entry.id}`, { revision: entry.body.revision, draft: entry.answer });
   // After this entry has left the outbox, so that the task is not taken for answered.
   setTimeout(async () => {
-    await go(entry.number);
+    await go(gone ? total + 1 : entry.number);
     byId("hint").textContent = `This answer was not saved: ${reply.data.detail}`;
   });
 }
@@ -198,7 +212,8 @@ const back = () => number > 1 && go(number - 1);
 function press(event) {
   const key = event.key.toLowerCase();
   const open = document.querySelector("dialog[open]");
-  if (event.ctrlKey || event.metaKey || event.altKey || open?.id === "conflict") return false;
+  if (event.ctrlKey || event.metaKey || event.altKey || (open && open.id !== "guidelines")) return false;
+  if (event.target.matches("input:not([type])") && key !== "enter") return key === "escape" && !event.target.blur();
   const onButton = event.target.closest("button, a") && (key === "enter" || key === " ");
   if (event.repeat && !key.startsWith("arrow")) return !open && key !== "tab"; // a held key must not answer
   if (key === "g" || key === "?" || (open && key === "enter")) toggleGuidelines();
@@ -219,7 +234,7 @@ addEventListener("beforeunload", (event) => !ended && outbox.entries().length &&
 byId("next").onclick = submit;
 byId("back").onclick = back;
 byId("open-guidelines").onclick = () => toggleGuidelines();
-byId("guidelines").onclose = () => storage.set("briefed", true);
+byId("guidelines").onclose = () => storage.set("briefed", config.guidelines ?? 1);
 
 // Start
 
@@ -232,4 +247,6 @@ remember(data);
 let first = data.task?.number ?? total + 1;
 while (pending.has(first)) first++;
 await go(Number.isInteger(revising) && revising >= 1 && revising < first ? revising : first);
-if (current && number === 1 && !current.task.answer && !storage.get("briefed")) toggleGuidelines();
+const briefed = storage.get("briefed");
+if (current && briefed && briefed < config.guidelines) announceGuidelines();
+else if (current && number === 1 && !current.task.answer && !briefed) toggleGuidelines();

@@ -5,7 +5,7 @@ from typing import Any
 from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
-from evaluation.terminal import analysis_text
+from evaluation.terminal import analysis_text, rounds_text
 
 
 class Command(SiteCommand):
@@ -29,6 +29,7 @@ class Command(SiteCommand):
         parser.add_argument(
             "--primary", nargs=3, metavar=("A", "B", "CRITERION"), help="A file's primary comparison."
         )
+        parser.add_argument("--rounds", action="store_true", help="Add a cause study's agreement by round.")
         options.add_map(parser)
         options.add_project(parser)
         options.add_format(parser)
@@ -40,11 +41,18 @@ class Command(SiteCommand):
         from evaluation.analysis import loading
         from evaluation.analysis.result import analyse
         from evaluation.analysis.stored import analyse_study
+        from evaluation.causes.agreement import agreement_by_round
 
+        by_round = {}
+        if given["rounds"] and given["file"]:
+            raise InputError("--rounds needs --study.")
         if given["file"] is None:
             if given["primary"] or given["scale"] or given["map"]:
                 raise InputError("--primary, --scale and --map are for files. A study fixed these at launch.")
-            analysis = analyse_study(options.find_study(given["study"], given), given["level"])
+            study = options.find_study(given["study"], given)
+            analysis = analyse_study(study, given["level"])
+            if given["rounds"]:
+                by_round = {"rounds": agreement_by_round(study)}
         else:
             judgments = loading.read_judgments(
                 given["file"], options.mapping(given, loading.ALIASES), given["scale"]
@@ -52,5 +60,7 @@ class Command(SiteCommand):
             if given["primary"]:
                 judgments = loading.with_primary(judgments, *given["primary"])
             analysis = analyse(judgments, given["level"])
-        document = analysis.as_plain_data()
-        self.report(given, document, lambda: analysis_text(document))
+        document = analysis.as_plain_data() | by_round
+        self.report(
+            given, document, lambda: analysis_text(document) + rounds_text(by_round.get("rounds", []))
+        )

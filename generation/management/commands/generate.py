@@ -1,14 +1,11 @@
-import time
 from argparse import ArgumentParser
 from typing import Any
 
 from annotation.errors import InputError, counted, quoted, validated
 from annotation.management import options
-from annotation.management.base import SiteCommand, progress_bar
-from generation import jobs
-from generation.execution import BEAT_SECONDS, supervise
+from annotation.management.base import SiteCommand
+from generation.management.foreground import run_to_end
 from generation.methods import METHODS, configure
-from generation.models import Job
 from generation.runs import RunSpec, create_run
 
 
@@ -54,28 +51,6 @@ class Command(SiteCommand):
         chosen = {"system": given["system"], "method": method.key, "settings": method.model_dump()}
         spec = validated(RunSpec, chosen | {"selection": options.selection(given, dataset)})
         job = create_run(dataset, spec)
-        self._run_to_end(job)
-        if job.state != Job.State.DONE:
-            raise InputError(job.error or f"The run was {job.state}.")
+        run_to_end(job)
         added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {counted(job.total, 'response')}."
         self.report(given, {"system": spec.system, **job.result}, lambda: added)
-
-    def _run_to_end(self, job: Job) -> None:
-        with progress_bar("item") as report:
-
-            def show() -> None:
-                job.refresh_from_db(fields=["state", "done", "error", "result"])
-                report(job.done, job.total)
-
-            try:
-                show()
-                while job.active:
-                    if attempt := jobs.claim(job.pk):
-                        supervise(attempt, show)
-                    else:  # a worker has it
-                        time.sleep(BEAT_SECONDS)
-                        jobs.recover_lost()
-                    show()
-            except KeyboardInterrupt:
-                jobs.cancel(job)
-                raise InputError("Stopped. The same command goes on from what was saved.") from None

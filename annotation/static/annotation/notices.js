@@ -1,0 +1,25 @@
+// What a rater sees in place of a task.
+
+import { element } from "./dom.js";
+
+export function notice(title, sentence, ...more) {
+  return element("div", { class: "notice card stack" }, element("h2", {}, title), element("p", {}, sentence), ...more);
+}
+
+/** `reply` is the server's, once no task is left. */
+export function doneNotice({ completion_code: code, closed_rounds: closed = [], more }, { preview }) {
+  if (preview) return notice("End of the preview", "Raters go on like this until their list is done.");
+  if (code) {
+    const href = `https://app.prolific.com/submissions/complete?cc=${encodeURIComponent(code)}`;
+    return notice(
+      "All done. Thank you!",
+      "Every answer is saved. Your completion code is",
+      element("code", { class: "completion" }, code),
+      element("a", { class: "button primary", href }, "Return to Prolific"),
+    );
+  }
+  const discussions = closed.map((n) => element("a", { class: "button", href: `rounds/${n}/` }, `Discuss round ${n}`));
+  return more
+    ? notice("Done for now. Thank you!", "Every answer is saved. Further work appears here when there is some.", ...discussions)
+    : notice("All done. Thank you!", "Every answer is saved. You can close this page.", ...discussions);
+}

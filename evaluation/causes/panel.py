@@ -1,0 +1,89 @@
+"""What the lead sees of a launched cause study: rounds, team, agreement, gold set and detector."""
+
+from collections import Counter
+from typing import Any, cast
+
+from django.core.cache import cache
+from django.db.models import Count, Q
+
+from annotation.causes import consensus, rounds
+from annotation.models import Assignment, Decision, Round, Study
+from annotation.offload import offload
+from annotation.studies.progress import COUNTED, results_version
+from generation.causes.tagging import latest_detector
+from generation.models import Prediction
+
+Json = dict[str, Any]
+
+
+def round_figures(study: Study) -> Json:
+    """`rounds`: each opened round's agreement. `trend`: their chart."""
+    key = f"rounds-{results_version(study)}-{Decision.objects.filter(unit__study=study).count()}"
+    return cast(Json, cache.get_or_set(key, lambda: offload(_measure, study)))
+
+
+def _measure(study: Study) -> Json:
+    from evaluation.causes.agreement import agreement_by_round
+    from evaluation.dashboard.charts import trend_chart
+
+    measured = agreement_by_round(study)
+    return {"rounds": {found["number"]: found for found in measured}, "trend": trend_chart(measured)}
+
+
+def alpha_of(study: Study, round: Round) -> float | None:
+    sentences = round_figures(study)["rounds"][round.number]["sentences"]
+    return cast(float | None, sentences and sentences["alpha"])
+
+
+def panel(study: Study) -> Json:
+    figures, last = round_figures(study), rounds.last_closed(study)
+    listing = list(
+        study.rounds.annotate(posts=Count("units__item", distinct=True), pairs=Count("units")).order_by(
+            "number"
+        )
+    )
+    handed_out = Assignment.objects.filter(rater__study=study).exclude(seat=None)
+    work = handed_out.values("unit__round", "rater__name").annotate(
+        posts=Count("unit__item", distinct=True), tasks=Count("pk"), answered=Count("pk", filter=COUNTED)
+    )
+    by_round: dict[int, list[Any]] = {round.pk: [] for round in listing}
+    for row in work.order_by("rater"):
+        by_round[row["unit__round"]].append(row)
+    running = any(round.state == Round.State.OPEN for round in listing)
+    upcoming = next((round for round in listing if round.state == Round.State.WAITING), None)
+    outcomes = dict(
+        Decision.objects.filter(unit__study=study).order_by("revision").values_list("unit", "outcome")
+    )
+    jobs = study.dataset.jobs.filter(Q(kind="detector", spec__study=study.pk) | Q(kind="tag"))
+    return {
+        "study": study,
+        "in_rounds": bool(study.spec.rounds),
+        "live": study.state != Study.State.CLOSED,
+        "rounds": [
+            {
+                "round": round,
+                "work": by_round[round.pk],
+                "unanswered": sum(row["tasks"] - row["answered"] for row in by_round[round.pk]),
+                "figures": figures["rounds"].get(round.number),
+                "undecided": _undecided(round, outcomes) if round.state == Round.State.CLOSED else None,
+            }
+            for round in listing
+        ],
+        "upcoming": None if running else upcoming,
+        "short": last if last and rounds.falls_short(last, alpha_of(study, last)) else None,
+        "trend": figures["trend"],
+        "team": study.raters.order_by("pk"),
+        "has_split": any(r.kind == Round.Kind.SPLIT and r.state != Round.State.CLOSED for r in listing),
+        "guidelines": study.guidelines.order_by("-version"),
+        "gold": sum(outcome != Decision.Outcome.DROPPED for outcome in outcomes.values()),
+        "pairs": sum(round.pairs for round in listing),
+        "detector": latest_detector(study.project, study.dataset),
+        "tagged": Prediction.objects.filter(item__dataset=study.dataset).count(),
+        "job": jobs.defer("items", "result").order_by("pk").last(),
+    }
+
+
+def _undecided(round: Round, decided: dict[int, str]) -> list[tuple[str, int]]:
+    return list(
+        Counter(entry.standing for entry in consensus.queue(round) if entry.unit not in decided).items()
+    )

@@ -1,0 +1,53 @@
+"""Krippendorff's alpha for unitizing: do annotators draw the same spans, not just choose the same sentences?
+
+The formulas are those of Krippendorff, Content Analysis, 2nd edition (2004), for one category.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+Spans = Sequence[Sequence[int]]  # sorted, not overlapping, end exclusive
+
+
+@dataclass(frozen=True)
+class Unitizing:
+    alpha: float | None = None
+    observed: float | None = None
+    expected: float | None = None
+    reason: str | None = None
+
+
+def unitizing_alpha(annotators: Sequence[Spans], length: int) -> Unitizing:
+    """Each annotator's spans on one continuum from 0 to `length`."""
+    if len(annotators) < 2:
+        return Unitizing(reason="nothing was judged by two raters")
+    sizes = np.array([end - start for spans in annotators for start, end in spans], dtype=float)
+    if not len(sizes):
+        return Unitizing(reason="nothing was marked")
+    m = len(annotators)
+    observed = sum(_distance(x, y) for x, y in permutations(annotators, 2)) / (m * (m - 1) * length**2)
+
+    gaps = np.sort(np.concatenate([np.diff([0, *np.ravel(spans), length])[::2] for spans in annotators]))
+    # For each span, the number of places where it fits wholly into a gap.
+    too_short = np.searchsorted(gaps, sizes)
+    room = np.append(gaps[::-1].cumsum()[::-1], 0)[too_short] - (len(gaps) - too_short) * (sizes - 1)
+    terms = (len(sizes) - 1) / 3 * (2 * sizes**3 - 3 * sizes**2 + sizes) + sizes**2 * room
+    positions = m * length * (m * length - 1) - np.sum(sizes * (sizes - 1))
+    if not terms.any():
+        return Unitizing(reason="no variation")
+    expected = float(2 / length * terms.sum() / positions)
+    return Unitizing(1 - observed / expected, observed, expected)
+
+
+def _distance(own: Spans, other: Spans) -> int:
+    """Squared gaps between the ends of overlapping spans; a span that meets none counts for both sides."""
+    starts, ends = [start for start, _ in other], [end for _, end in other]
+    total = 0
+    for start, end in own:
+        met = other[bisect_right(ends, start) : bisect_left(starts, end)]
+        total += sum((start - a) ** 2 + (end - b) ** 2 for a, b in met) if met else 2 * (end - start) ** 2
+    return total

@@ -1,0 +1,72 @@
+"""Tags a dataset's posts that have no gold causes. The result is model-labelled, and says so."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import transaction
+
+from annotation.causes.marks import tagged
+from annotation.corpus.sentences import split_sentences
+from annotation.errors import InputError, quoted
+from annotation.files.writing import Export
+from annotation.models import Dataset, Decision, Item, Project
+from generation.jobs import Attempt
+from generation.models import Detector, Job, Prediction
+
+BATCH = 500
+
+
+def latest_detector(project: Project, dataset: Dataset) -> Detector | None:
+    """The newest trained on this dataset, or else the project's newest."""
+    found = Detector.objects.filter(project=project).defer("classifier").order_by("pk")
+    return found.filter(study__dataset=dataset).last() or found.last()
+
+
+def create_tagging_job(dataset: Dataset, detector: Detector | None = None) -> Job:
+    if (detector := detector or latest_detector(dataset.project, dataset)) is None:
+        raise InputError("This project has no cause detector yet. Train one first.")
+    gold = Decision.objects.filter(unit__item__dataset=dataset).exclude(outcome=Decision.Outcome.DROPPED)
+    ids = list(dataset.items.exclude(pk__in=gold.values("unit__item")).values_list("pk", flat=True))
+    if not ids:
+        raise InputError(f"Every post of {quoted(dataset.name)} has gold causes, so there is nothing to tag.")
+    fields = {"title": "Tag posts with the cause detector", "items": ids, "total": len(ids)}
+    return Job.objects.create(dataset=dataset, kind="tag", spec={"detector": detector.pk}, **fields)
+
+
+def perform(attempt: Attempt) -> None:
+    from generation.causes.classifier import Classifier
+
+    job = attempt.job
+    detector = Detector.objects.get(pk=job.spec["detector"])
+    classifier = Classifier(**detector.classifier)
+    for start in range(job.done, job.total, BATCH):
+        texts = dict(
+            Item.objects.filter(pk__in=job.items[start : start + BATCH]).values_list("pk", "context")
+        )
+        spans = {pk: split_sentences(text) for pk, text in texts.items()}
+        scores = classifier.scores([[texts[pk][a:b] for a, b in own] for pk, own in spans.items()])
+        predictions = [
+            Prediction(
+                item_id=pk,
+                detector=detector,
+                spans=[s for s, on in zip(own, classifier.choose(score), strict=True) if on],
+            )
+            for (pk, own), score in zip(spans.items(), scores, strict=True)
+        ]
+        with transaction.atomic():
+            attempt.update(done=start + len(predictions))
+            replaced = {"update_fields": ["detector", "spans"], "unique_fields": ["item"]}
+            Prediction.objects.bulk_create(predictions, update_conflicts=True, **replaced)  # type: ignore[arg-type]
+    attempt.finish({"posts": job.total})
+
+
+def export_predictions(dataset: Dataset) -> Export:
+    found = Prediction.objects.filter(item__dataset=dataset).order_by("item")
+
+    def rows() -> Iterator[list[Any]]:
+        for key, text, spans, detector in found.values_list(
+            "item__key", "item__context", "spans", "detector"
+        ):
+            yield [key, text, spans, tagged(text, spans), f"model-labelled by cause detector {detector}"]
+
+    return Export(["item_id", "text", "spans", "tagged", "source"], rows())
