@@ -21,6 +21,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.rater_cycle
 	$(BIN)/python -m benchmarks.pages_and_commands
+	$(BIN)/python -m benchmarks.cause_team
 
 # Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version.
 lock:

@@ -6,7 +6,8 @@ import http.client
 import json
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,11 +16,15 @@ from string import ascii_lowercase
 from typing import Any
 from urllib.parse import urlsplit
 
+from tabulate import tabulate
+
 from tests.local_site import LocalSite
 
 SYSTEMS = ["A", "B", "C", "D"]
 RATERS = [f"r{number}" for number in range(32)]
 CRITERIA = ["empathy", "relevance", "fluency"]
+
+Answerer = Callable[[Any, Random], Any]
 
 
 @contextmanager
@@ -53,13 +58,18 @@ def launch_rating(site: LocalSite, name: str, **design: Any) -> list[str]:
     return list(made["links"].values())
 
 
-def rate(links: list[str], each: int) -> list[float]:
+def random_scores(task: Any, random: Random) -> Any:
+    scores = [{key: random.randint(1, 5) for key in CRITERIA} for _ in SYSTEMS]
+    return {"scores": scores, "best": random.randrange(len(SYSTEMS)), "seconds": 30}
+
+
+def rate(links: list[str], each: int, answer: Answerer = random_scores) -> list[float]:
     """Every rater answers up to `each` tasks, at once and with no pause. Returns each save's seconds."""
     with ThreadPoolExecutor(len(links)) as pool:
-        return [seconds for own in pool.map(lambda link: _rate(link, each), links) for seconds in own]
+        return [seconds for own in pool.map(lambda link: _rate(link, each, answer), links) for seconds in own]
 
 
-def _rate(link: str, limit: int) -> list[float]:
+def _rate(link: str, limit: int, answer: Answerer) -> list[float]:
     address, random = urlsplit(link), Random(link)
     connection = http.client.HTTPConnection(address.netloc, timeout=120)
     token = address.path.split("/")[2]
@@ -82,9 +92,25 @@ def _rate(link: str, limit: int) -> list[float]:
 
     task, times = send("GET", ""), list[float]()
     while task and len(times) < limit:
-        scores = [{key: random.randint(1, 5) for key in CRITERIA} for _ in SYSTEMS]
-        start = time.perf_counter()
-        task = send("PUT", f"{task['id']}/", {"scores": scores, "best": random.randrange(4), "seconds": 30})
+        body, start = answer(task, random), time.perf_counter()
+        task = send("PUT", f"{task['id']}/", body)
         times.append(time.perf_counter() - start)
     connection.close()
     return times
+
+
+class Stopwatch:
+    """Wall times by name, one per size."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+
+    @contextmanager
+    def timing(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[name].append(time.perf_counter() - start)
+
+    def table(self, sizes: tuple[int, ...]) -> str:
+        headers = ["seconds", *(f"{size:,} posts" for size in sizes)]
+        return tabulate([[name, *times] for name, times in self.seconds.items()], headers, floatfmt=".2f")

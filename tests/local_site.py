@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
+import requests
 
 COMMAND = [sys.executable, "-m", "empathy_site"]
 Found = TypeVar("Found")
@@ -91,3 +92,22 @@ class LocalSite:
         with suppress(ProcessLookupError):
             os.killpg(self.server.pid, signal.SIGKILL)
         self.server.wait()
+
+
+class Researcher:
+    """A signed-in session. Both methods return the page that they end on."""
+
+    def __init__(self, sign_in_link: str) -> None:
+        self.session = requests.Session()
+        self.base = self.session.get(sign_in_link).url.rstrip("/")
+
+    def page(self, path: str) -> str:
+        return self._text(self.session.get(self.base + path))
+
+    def submit(self, path: str, **data: Any) -> str:
+        token = self.session.cookies["csrftoken"]
+        return self._text(self.session.post(self.base + path, {"csrfmiddlewaretoken": token, **data}))
+
+    def _text(self, response: requests.Response) -> str:
+        response.raise_for_status()
+        return response.text

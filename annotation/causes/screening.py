@@ -22,10 +22,10 @@ RULES = {
 MAX_SENTENCES = 1000
 # Fewer words than these can repeat by chance: "me too", or a stock phrase of sympathy.
 MIN_WORDS_OF_POST, MIN_WORDS_OF_REPLY = 5, 12
+QUOTED_LINE = re.compile(r"^[ \t]*(?:>|&gt;)(.*)$", re.MULTILINE)
 QUOTE_MARKUP = re.compile(
-    r"^[ \t]*(?:>|&gt;).*$|\[quote[^\]]{0,200}\](?s:.{0,20000}?)\[/quote\]"
-    r"|<blockquote>(?s:.{0,20000}?)</blockquote>",
-    re.IGNORECASE | re.MULTILINE,
+    r"\[quote[^\]]{0,200}\].{0,20000}?\[/quote\]|<blockquote>.{0,20000}?</blockquote>",
+    re.IGNORECASE | re.DOTALL,
 )
 ATTRIBUTION = re.compile(r"^[^\n:]{0,80}\b(?:said|wrote):|click to expand", re.IGNORECASE)
 
@@ -62,7 +62,12 @@ def _post_faults(text: str, has_reply: bool) -> Iterator[tuple[Rule, str]]:
 
 def _quotes(reply: str, post_words: str, earlier_words: Sequence[str]) -> str:
     """Why the reply only quotes, or nothing."""
-    rest = QUOTE_MARKUP.sub("", reply)
+    if "\n" not in reply.strip() and (line := QUOTED_LINE.match(reply)):
+        # Where line breaks were stripped, a reply's own words run on after its quotation.
+        words = _words(line[1])
+        copied = any(words in source for source in (post_words, *earlier_words))
+        return f"It repeats, as a quotation, {quoted(line[1].strip())}" if copied else ""
+    rest = QUOTE_MARKUP.sub("", QUOTED_LINE.sub("", reply))
     own = _words(ATTRIBUTION.sub("", rest))
     if rest != reply and not own.strip():
         return f"Nothing stands outside the quotation in {quoted(reply)}"

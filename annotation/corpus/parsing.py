@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import orjson
 
-from annotation.errors import listed, quoted
+from annotation.errors import InputError, listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import JsonCell, Table, header_key, vocabulary
 from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
@@ -100,6 +101,10 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         if get_close_matches("system", kept, cutoff=0.8):  # misspelt, rather than a file of one system
             raise table.missing("system")
     scopes = {index: _scope(table, roles, index) for index, role in enumerate(roles) if role == METADATA}
+    for name in (name for name in chosen if scopes.get(table.column(name)) == IGNORE):
+        raise InputError(
+            f"{table.name}: {quoted(name)} differs between rows of one response, so it cannot be kept."
+        )
     roles = [IGNORE if scopes.get(index) == IGNORE else role for index, role in enumerate(roles)]
     items: dict[str, ParsedItem] = {}
     number = table.header_row
@@ -177,11 +182,13 @@ def same_field(role: str, first: str, second: str) -> bool:
 def _scope(table: Table, roles: list[str], index: int) -> str:
     """What one of the user's own columns describes: the role whose value, within an item, fixes its value."""
     item = roles.index("item_id")
-    for scope in (role for role in ("item_id", "system", "reference") if role in roles):
+    scopes = [role for role in ("item_id", "system", "reference") if role in roles]
+    # Empty cells count as values at first. Failing that, they may stand for the value in another row.
+    for skip_empty, scope in product((False, True), scopes):
         first: dict[tuple[str, str], str] = {}
         owner = roles.index(scope)
         values = (((cells[item], cells[owner]), cells[index].strip()) for _, cells in table.rows)
-        if all(not value or first.setdefault(key, value) == value for key, value in values):
+        if all((skip_empty and not value) or first.setdefault(key, value) == value for key, value in values):
             return scope
     return IGNORE  # such as a row number
 

@@ -19,7 +19,7 @@ class RoundForm(forms.Form):
         label="Required α", max_value=1, required=False, widget=forms.NumberInput({"placeholder": "None"})
     )
     overlap = forms.FloatField(
-        label="If split: % twice", min_value=0, max_value=100, initial=10, required=False
+        label="% annotated twice", min_value=0, max_value=100, initial=10, required=False
     )
 
     def has_changed(self) -> bool:

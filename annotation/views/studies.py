@@ -35,7 +35,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "size": size,
         "polling": "HX-Request" in request.headers
         and "panel" not in request.GET,  # only the progress is wanted
-        "rules": caught_by_rule(study, size.caught if size else None),
+        "rules": caught_by_rule(study, size.caught if size else None) if spec.protocol == "cause" else [],
     }
     return render(request, "annotation/study.html", context)
 

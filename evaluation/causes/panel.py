@@ -35,6 +35,21 @@ def alpha_of(study: Study, round: Round) -> float | None:
     return cast(float | None, sentences and sentences["alpha"])
 
 
+def work_of(round: Round) -> list[Any]:
+    """Each annotator's share of a round, and how much of it is answered."""
+    counts = {
+        "posts": Count("unit__item", distinct=True),
+        "tasks": Count("pk"),
+        "answered": Count("pk", filter=COUNTED),
+    }
+    return list(
+        Assignment.objects.filter(unit__round=round)
+        .values("rater__name")
+        .annotate(**counts)
+        .order_by("rater")
+    )
+
+
 def panel(study: Study) -> Json:
     figures, last = round_figures(study), rounds.last_closed(study)
     listing = list(
@@ -42,13 +57,6 @@ def panel(study: Study) -> Json:
             "number"
         )
     )
-    handed_out = Assignment.objects.filter(rater__study=study).exclude(seat=None)
-    work = handed_out.values("unit__round", "rater__name").annotate(
-        posts=Count("unit__item", distinct=True), tasks=Count("pk"), answered=Count("pk", filter=COUNTED)
-    )
-    by_round: dict[int, list[Any]] = {round.pk: [] for round in listing}
-    for row in work.order_by("rater"):
-        by_round[row["unit__round"]].append(row)
     running = any(round.state == Round.State.OPEN for round in listing)
     upcoming = next((round for round in listing if round.state == Round.State.WAITING), None)
     outcomes = dict(
@@ -62,8 +70,6 @@ def panel(study: Study) -> Json:
         "rounds": [
             {
                 "round": round,
-                "work": by_round[round.pk],
-                "unanswered": sum(row["tasks"] - row["answered"] for row in by_round[round.pk]),
                 "figures": figures["rounds"].get(round.number),
                 "undecided": _undecided(round, outcomes) if round.state == Round.State.CLOSED else None,
             }

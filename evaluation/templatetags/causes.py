@@ -2,8 +2,8 @@ from typing import Any
 
 from django import template
 
-from annotation.models import Study
-from evaluation.causes.panel import panel
+from annotation.models import Round, Study
+from evaluation.causes.panel import panel, work_of
 from evaluation.terminal import DETECTOR_ROWS
 
 register = template.Library()
@@ -12,6 +12,11 @@ register = template.Library()
 @register.inclusion_tag("evaluation/causes/panel.html")
 def cause_panel(study: Study) -> dict[str, Any]:
     return panel(study)
+
+
+@register.inclusion_tag("evaluation/causes/work.html")
+def round_work(round: Round) -> dict[str, Any]:
+    return {"work": work_of(round), "is_open": round.state == Round.State.OPEN}
 
 
 @register.inclusion_tag("evaluation/causes/quality.html")

@@ -3,8 +3,11 @@
 On CovidET-EXT, MiniLM sentence embeddings did no better than these features, and they need no download.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,8 +20,7 @@ from sklearn.metrics import precision_recall_curve
 Scores = NDArray[np.floating[Any]]
 Post = Sequence[str]  # its sentences
 
-WORDS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True, "token_pattern": r"\w+|[^\w\s]"}
-MAX_TERMS = 50_000
+TOKEN = re.compile(r"\w+|[^\w\s]")
 PLACE_WEIGHT = 0.3  # the spread of each place feature, against word vectors of length 1
 THRESHOLD_FOLDS = 3
 
@@ -40,7 +42,7 @@ class Classifier:
     threshold: float = 0.5
 
     def scores(self, posts: Sequence[Post]) -> list[Scores]:
-        words = TfidfVectorizer(vocabulary=self.terms, **WORDS)
+        words = TfidfVectorizer(analyzer=_terms, sublinear_tf=True, vocabulary=self.terms)
         words.idf_ = np.array(self.idf)
         features = sparse.hstack([words.transform([s for post in posts for s in post]), _places(posts)])
         flat = special.expit(features @ np.array(self.weights) + self.intercept)
@@ -51,6 +53,12 @@ class Classifier:
         chosen = scores >= self.threshold
         chosen[scores.argmax()] = True
         return chosen
+
+
+@lru_cache(maxsize=200_000)  # cross-validation reads each sentence some twenty times
+def _terms(sentence: str) -> tuple[str, ...]:
+    words = TOKEN.findall(sentence.lower())
+    return (*words, *map(" ".join, pairwise(words)))
 
 
 def _places(posts: Sequence[Post]) -> Scores:
@@ -66,8 +74,10 @@ def _places(posts: Sequence[Post]) -> Scores:
 
 def _fit(examples: Sequence[Example]) -> Classifier:
     posts = [example.sentences for example in examples]
-    words = TfidfVectorizer(max_features=MAX_TERMS, **WORDS)
-    counts = words.fit_transform([sentence for post in posts for sentence in post])
+    sentences = [sentence for post in posts for sentence in post]
+    # A term seen once predicts nothing, and most are; but a tiny set may have no others.
+    words = TfidfVectorizer(analyzer=_terms, sublinear_tf=True, min_df=2 if len(sentences) > 200 else 1)
+    counts = words.fit_transform(sentences)
     places = _places(posts)
     centre, scale = places.mean(axis=0), PLACE_WEIGHT / np.maximum(places.std(axis=0), 1e-3)
     features = sparse.hstack([counts, (places - centre) * scale]).tocsr()

@@ -49,7 +49,7 @@ def test_three_annotators_go_through_all_rounds_to_an_exported_gold_set(site, le
     lead.get_by_label("Posts").nth(0).fill("2")
     lead.get_by_label("Posts").nth(1).fill("10")
     lead.get_by_label("Required α").nth(1).fill("0.7")
-    lead.get_by_label("If split: % twice").nth(2).fill("25")
+    lead.get_by_label("% annotated twice").nth(2).fill("25")
     lead.get_by_role("button", name="Save the draft").click()
     expect(lead.get_by_text("2 shared, then 10 shared, then 8 split")).to_be_visible()
     expect(lead.locator("#rule-no_reply")).to_contain_text("caught 1")

@@ -47,15 +47,3 @@ def enter(crowd_link, pid):
     response = requests.get(crowd_link, {"PROLIFIC_PID": pid}, timeout=60)
     assert response.status_code == 200, response.text
     return None if "is full" in response.text else Rater(response.url)
-
-
-class Researcher(requests.Session):
-    def __init__(self, sign_in_link):
-        super().__init__()
-        self.base = self.get(sign_in_link).url.rstrip("/")
-
-    def page(self, path):
-        return self.get(self.base + path).text
-
-    def submit(self, path, **data):
-        return self.post(self.base + path, {"csrfmiddlewaretoken": self.cookies["csrftoken"], **data})

@@ -8,7 +8,8 @@ from itertools import permutations
 import pytest
 
 from tests.factories import AB
-from tests.services.clients import PAIR, Rater, Researcher, at_once, enter
+from tests.local_site import Researcher
+from tests.services.clients import PAIR, Rater, at_once, enter
 
 EXPIRE = "Rater.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
 
@@ -112,9 +113,8 @@ def test_quotas_changing_under_working_annotators_lose_and_double_nothing(site):
 
     def shift():
         for quotas in permutations([5, 1, 0]):
-            assert (
-                "quotas are saved"
-                in lead.submit(f"/studies/{study}/lead/team/", **dict(zip(fields, quotas, strict=True))).text
+            assert "quotas are saved" in lead.submit(
+                f"/studies/{study}/lead/team/", **dict(zip(fields, quotas, strict=True))
             )
 
     at_once(lambda name: annotate(name) if name else shift(), [*links, ""])

@@ -6,8 +6,8 @@ from contextlib import suppress
 import psutil
 import requests
 
-from tests.local_site import wait_for
-from tests.services.clients import PAIR, Rater, Researcher
+from tests.local_site import Researcher, wait_for
+from tests.services.clients import PAIR, Rater
 
 
 def alive(processes):

@@ -4,6 +4,7 @@
 import { element } from "./dom.js";
 
 const NUMBERED = 9;
+const BLOCK = 25; // sentences. A long post is laid out in blocks, so that a mark reflows only its own
 const COLOURS = 6;
 const LINE = 4; // pixels from one layer's underline to the next
 
@@ -43,17 +44,19 @@ export class Post {
 
   /** Lays the text out in these sentences. Marks are offsets, so they stay where they are. */
   divide(sentences) {
-    const content = new DocumentFragment();
+    const blocks = [];
+    const size = sentences.length > 4 * BLOCK ? BLOCK : sentences.length;
     this.sentences = sentences;
-    this.nodes = sentences.map(({ start }, index) => {
+    this.nodes = sentences.map(({ start, end }, index) => {
       const key = this.onChange && index < NUMBERED ? index + 1 : undefined;
       const node = element("span", { class: "sentence", role: "checkbox", tabindex: -1, "data-key": key });
-      content.append(this.slice(sentences[index - 1]?.end ?? 0, start), node);
+      if (index % size === 0) blocks.push(element("div", {}, index ? "" : this.slice(0, start)));
+      blocks.at(-1).append(node, this.slice(end, sentences[index + 1]?.start));
       return node;
     });
     this.current = Math.min(this.current, sentences.length - 1);
     this.show(this.spans);
-    this.node.replaceChildren(content);
+    this.node.replaceChildren(...blocks);
   }
 
   slice(start, end) {

@@ -10,6 +10,7 @@ ROWS = [
     ["fine", POST, EARLIER, "own"],
     ["fine", POST, "Nobody calls.", "short"],
     ["fine", POST, "> Nobody calls.\nI would!", "answers"],
+    ["fine", POST, "&gt;Nobody calls. I would!", "run on"],
     ["fine", POST, "> Nobody calls.", "marked"],
     ["fine", POST, "[QUOTE=x]Nobody\ncalls[/QUOTE] 😞", "bbcode"],
     ["fine", POST, "“nobody calls. the flat is cold”", "copied"],
@@ -39,7 +40,7 @@ def test_the_four_rules_list_what_they_caught_and_why(posts):
         ("long", "", "too_long"),
     ]
     assert study.caught.get(rule="too_long").why == "It has 1,001 sentences"
-    assert pairs(study) == ["fine"] * 3 + ["limit"]
+    assert pairs(study) == ["fine"] * 4 + ["limit"]
 
 
 def test_the_rules_run_before_the_draw(posts):
@@ -59,7 +60,7 @@ def test_the_lead_overrides_one_catch_or_a_whole_rule(posts, researcher):
         in researcher.post(url, {"rule": "no_words", "keep": ""}, follow=True).text
     )
     researcher.post(f"/studies/{study.pk}/do/launch/")
-    assert pairs(study) == ["emoji"] + ["fine"] * 4 + ["limit"]
+    assert pairs(study) == ["emoji"] + ["fine"] * 5 + ["limit"]
     assert "It has 1,001 sentences" in researcher.get(study.get_absolute_url()).text
     assert researcher.post(url, {"rule": "too_long", "keep": ""}).status_code == 400
 
