@@ -8,28 +8,16 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from annotation.access import signed_in, study_for
 from annotation.causes import consensus
 from annotation.causes.marks import parse_spans
 from annotation.causes.pairs import Pair, Standing, load_pairs
-from annotation.causes.screening import with_override
-from annotation.errors import InputError, counted, validated
+from annotation.errors import InputError, counted
 from annotation.models import Comment, Rater, Round
 from annotation.offload import offload
-from annotation.studies.drafting import save_draft
-from annotation.studies.spec import Override
 
 QUEUE_WINDOW = 40
-
-
-@require_POST
-def override(request: HttpRequest, pk: int) -> HttpResponse:
-    study, data = study_for(request, pk), request.POST
-    chosen = validated(Override, {name: data.get(name, "") for name in ("rule", "item", "reply")})
-    save_draft(study.dataset, with_override(study.spec, chosen, keep="keep" in data), study)
-    return redirect(f"{study.get_absolute_url()}?rule={chosen.rule}#rule-{chosen.rule}")
 
 
 def lead_screen(request: HttpRequest, pk: int, number: int) -> HttpResponse:

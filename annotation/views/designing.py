@@ -2,9 +2,12 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from annotation.access import dataset_for, study_for
 from annotation.causes.guidelines import in_force
+from annotation.causes.screening import with_override
+from annotation.errors import validated
 from annotation.forms import errors_into
 from annotation.forms.study import StudyForm, starting_spec
 from annotation.models import Dataset, Study
@@ -13,7 +16,7 @@ from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.raters.pages import render_task_page
 from annotation.studies.drafting import save_draft
 from annotation.studies.preview import preview_tasks
-from annotation.studies.spec import StudySpec
+from annotation.studies.spec import Override, StudySpec
 
 
 def new(request: HttpRequest, pk: int) -> HttpResponse:
@@ -38,6 +41,14 @@ def _form_page(request: HttpRequest, dataset: Dataset, start: StudySpec, study: 
             return redirect(save_draft(dataset, form.spec(), study))
     context = {"dataset": dataset, "study": study, "form": form, "protocol": get_protocol(start.protocol)}
     return render(request, "annotation/study_form.html", context)
+
+
+@require_POST
+def override(request: HttpRequest, pk: int) -> HttpResponse:
+    study, data = study_for(request, pk), request.POST
+    chosen = validated(Override, {name: data.get(name, "") for name in ("rule", "item", "reply")})
+    save_draft(study.dataset, with_override(study.spec, chosen, keep="keep" in data), study)
+    return redirect(f"{study.get_absolute_url()}?rule={chosen.rule}#rule-{chosen.rule}")
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:

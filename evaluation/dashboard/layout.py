@@ -71,4 +71,4 @@ def _heat_map(raters: list[str], pairs: list[Json]) -> Json:
         if busiest.issuperset(pair["raters"])
     }
     rows = [(rater, [cells.get(frozenset((rater, other))) for other in shown]) for rater in shown]
-    return {"rows": rows, "pairs": list(cells.values()), "left_out": len(shared) - len(shown)}
+    return {"rows": rows, "left_out": len(shared) - len(shown)}

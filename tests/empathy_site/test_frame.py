@@ -29,4 +29,4 @@ def test_the_web_process_loads_no_heavy_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "annotation.raters.api" in loaded
-    assert not {"torch", "transformers", "scipy", "matplotlib", "numpy"} & set(loaded)
+    assert not {"torch", "transformers", "scipy", "sklearn", "matplotlib", "numpy"} & set(loaded)

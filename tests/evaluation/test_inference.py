@@ -22,6 +22,14 @@ def simulated(random, raters=3, items=40, rater_sd=0.4):
     )
 
 
+def test_the_worked_rater_variance():
+    a, b = (
+        np.array([list(map(float, row)) for row in text.split()])
+        for text in ("545354 444253 534343", "323343 343242 433441")
+    )
+    assert crossed(a - b).rater_variance == pytest.approx(0.1333, abs=5e-5)
+
+
 def test_in_a_full_design_the_crossed_variance_is_the_two_way_anova_one():
     matrix = simulated(np.random.default_rng(3), 6, 30, rater_sd=1)
     by_item, by_rater = 6 * matrix.mean(axis=0).var(ddof=1), 30 * matrix.mean(axis=1).var(ddof=1)

@@ -4,7 +4,7 @@ from tests.services.clients import PAIR, Rater
 
 def test_a_backup_restores_to_identical_exports_on_either_database(new_site, tmp_path):
     site, archive = new_site(), tmp_path / "site.zip"
-    site.start("--no-worker")
+    site.start("--no-worker", "--demo")
     links = site.launch(name="s", items=4, **PAIR)["links"]
     Rater(links["rater-1"]).answer_all()
     site.run("backup", archive)
@@ -16,6 +16,7 @@ def test_a_backup_restores_to_identical_exports_on_either_database(new_site, tmp
     for restored in (same_stack, LocalSite(tmp_path)):
         restored.run("restore", archive)
         assert restored.export("s") == site.export("s") != []
+        assert restored.export("demo-cause") == site.export("demo-cause") != []
         assert restored.export("--dataset", "data") == site.export("--dataset", "data")
 
     same_stack.start("--no-worker")

@@ -10,7 +10,7 @@ ROWS = [
     ["fine", POST, EARLIER, "own"],
     ["fine", POST, "Nobody calls.", "short"],
     ["fine", POST, "> Nobody calls.\nI would!", "answers"],
-    ["fine", POST, "&gt;Nobody calls. I would!", "run on"],
+    ["fine", POST, "&gt;Nobody calls. Same here.", "run on"],
     ["fine", POST, "> Nobody calls.", "marked"],
     ["fine", POST, "[QUOTE=x]Nobody\ncalls[/QUOTE] 😞", "bbcode"],
     ["fine", POST, "“nobody calls. the flat is cold”", "copied"],
