@@ -147,4 +147,22 @@ def rounds_text(rounds: list[Json]) -> str:
         for one in rounds
         if (found := one["sentences"])
     )
-    return "".join(f"\n\n{table}" for table in _table("By round, before consensus", headers, rows))
+    pairs = (
+        [one["number"], *pair["raters"], _or_reason(pair, "alpha"), _or_reason(pair, "kappa")]
+        for one in rounds
+        for pair in (one["sentences"]["pairs"][:MAX_PAIRS] if one["sentences"] else [])
+    )
+    measures = ["precision", "recall", "f1"]
+    gold = (
+        [one["number"], own["rater"], *(decimal(own[m], 3) for m in measures)]
+        for one in rounds
+        for own in one["against_gold"]
+    )
+    tables = [
+        *_table("By round, before consensus", headers, rows),
+        *_table(
+            "Pairs of annotators, by round", ["round", "rater", "rater", "alpha", "Cohen's kappa"], pairs
+        ),
+        *_table("Against the gold", ["round", "rater", *measures], gold),
+    ]
+    return "".join(f"\n\n{table}" for table in tables)

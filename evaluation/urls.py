@@ -6,7 +6,7 @@ from evaluation.dashboard import views as dashboard
 
 urlpatterns = [
     path("datasets/<int:pk>/score/", views.score, name="score"),
-    path("datasets/<int:pk>/predicted-causes/", causes.predictions, name="export_predictions"),
+    path("datasets/<int:pk>/predicted-causes/", causes.download_predictions, name="export_predictions"),
     path("studies/<int:pk>/lead/<slug:action>/", causes.act, name="lead"),
     path("studies/<int:pk>/results/", dashboard.results, name="results"),
     path("studies/<int:pk>/results/charts/", dashboard.charts, name="result_charts"),

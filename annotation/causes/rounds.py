@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from statistics import median_low
 
 from django.db import transaction
 
@@ -76,18 +77,17 @@ def repeat_round(study: Study, posts: int) -> None:
     with _changing(study):
         source, before = _next_waiting(study), last_closed(study)
         items = [units[0].item_id for units in posts_of(source)]
-        if not 1 <= posts < len(items):
-            raise InputError(
-                f"Take 1 to {len(items) - 1} of the {len(items)} posts of round {source.number}."
-            )
+        if not 1 <= posts <= len(items):
+            raise InputError(f"Take 1 to {len(items)} posts, which is all that round {source.number} has.")
+        if source.suggestions:  # they must not follow the posts into a shared round
+            set_suggestions(study, source.number, {})
+        shared = {"kind": Round.Kind.SHARED, "state": State.OPEN, "min_alpha": before and before.min_alpha}
+        if posts == len(items):
+            study.rounds.filter(pk=source.pk).update(**shared)
+            return
         for later in study.rounds.filter(number__gte=source.number).reverse():
             study.rounds.filter(pk=later.pk).update(number=later.number + 1)
-        required = before.min_alpha if before else None
-        extra = study.rounds.create(
-            number=source.number, kind=Round.Kind.SHARED, state=State.OPEN, min_alpha=required
-        )
-        if source.suggestions:  # they must not follow the posts into a shared round
-            set_suggestions(study, source.number + 1, {})
+        extra = study.rounds.create(number=source.number, **shared)
         source.units.filter(item__in=items[:posts]).update(round=extra)
 
 
@@ -128,13 +128,13 @@ def set_left(study: Study, name: str, left: bool) -> None:
 
 
 def add_annotator(study: Study, name: str) -> None:
-    """With the team's average quota."""
+    """With the team's median quota."""
     name = required_name(name, "Annotator")
     with _changing(study) as raters:
         if name_key(name) in {name_key(rater.name) for rater in raters}:
             raise InputError(f"This study already has an annotator called {quoted(name)}.")
-        quotas = [rater.quota for rater in raters if not rater.left]
-        raters.append(study.raters.create(name=name, quota=sum(quotas) / len(quotas) if quotas else 1))
+        quotas = [rater.quota for rater in raters if not rater.left and rater.quota]
+        raters.append(study.raters.create(name=name, quota=median_low(quotas or [1])))
 
 
 def set_suggestions(study: Study, number: int, suggested: Mapping[int, Sequence[Span]]) -> None:

@@ -51,6 +51,7 @@ def correct_sentences(visitor: Visitor, task_id: int, body: Json) -> Json:
         if task.locked:
             raise RefusedError("round_closed")
         text, sentences = task.screen.context, task.screen.detail.get("sentences")
+        seen = body.pop("seen", [])  # the sentences that the annotator had on screen
         action, offset = next(iter(body.items()), ("", None))
         valid = (
             len(body) == 1
@@ -62,6 +63,8 @@ def correct_sentences(visitor: Visitor, task_id: int, body: Json) -> Json:
             raise InputError(
                 'For a cause task, send {"split": offset} or {"merge": offset}, within the post.'
             )
+        if not isinstance(seen, list) or any(span not in sentences for span in seen):
+            raise RefusedError("resegmented", task=one_task(visitor, queries.TASK_BY_ID, task_id)["task"])
         corrected = split_at(text, sentences, offset) if action == "split" else merge_at(sentences, offset)
         item = Unit.objects.get(assignments=task.id).item_id
         for unit in Unit.objects.filter(study=visitor.study, item=item):

@@ -14,7 +14,7 @@ from annotation.causes import consensus
 from annotation.causes.marks import parse_spans
 from annotation.causes.pairs import Pair, Standing, load_pairs
 from annotation.errors import InputError, counted
-from annotation.models import Comment, Rater, Round
+from annotation.models import Comment, Decision, Rater, Round
 from annotation.offload import offload
 
 QUEUE_WINDOW = 40
@@ -28,7 +28,7 @@ def lead_screen(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 @login_not_required
 @never_cache
 def annotator_screen(request: HttpRequest, token: str, number: int) -> HttpResponse:
-    rater = get_object_or_404(Rater, token=token)
+    rater = get_object_or_404(Rater, token=token, left=False)
     team_rounds = rater.study.rounds.exclude(kind=Round.Kind.SEATS)
     round = get_object_or_404(team_rounds, number=number, state=Round.State.CLOSED)
     return _screen(request, round, rater.name, is_lead=False, rater=rater)
@@ -72,7 +72,12 @@ def _screen(request: HttpRequest, round: Round, name: str, is_lead: bool, **cont
         "queue": [(entry, entry.unit in decided) for entry in entries[first : first + QUEUE_WINDOW]],
         "answers": [(answer, [pair.text[a:b] for a, b in answer.spans]) for answer in pair.answers],
         "comments": Comment.objects.filter(unit=pair.unit).order_by("pk"),
+        "earlier": [
+            (decision, [pair.text[a:b] for a, b in decision.spans])
+            for decision in Decision.objects.filter(unit=pair.unit).order_by("-revision")[1:]
+        ],
         "config": {
+            "unit": pair.unit,
             "text": pair.text,
             "sentences": [{"start": a, "end": b} for a, b in pair.sentences],
             "layers": [answer.spans for answer in pair.answers],

@@ -46,8 +46,8 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
         if based_on != task.revision:
             raise RefusedError("conflict", revision=task.revision)
         revision = task.revision + 1
-        # The page says so too, since it may still hold suggestions that have been switched off.
-        assisted = task.assisted or "suggested" in task.screen.detail or body.get("assisted") is True
+        # A page knows best what it showed: it may have fetched the task before suggestions were switched.
+        assisted = task.assisted or body.get("assisted", "suggested" in task.screen.detail) is not False
         judgment = [task.id, revision, as_json(answer), seconds, adapt(now), guidelines, assisted]
         cursor.execute(queries.ADD_JUDGMENT, judgment)
         cursor.execute(queries.SET_REVISION, [revision, task.id])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
-from annotation.models import Round
+from annotation.models import Rater, Round
 from annotation.protocols.base import Json, Protocol, Screen
 from annotation.raters import queries
 from annotation.raters.visitor import RefusedError, Visitor
@@ -104,6 +104,8 @@ def open_task(visitor: Visitor) -> Json:
         return _reply(visitor, tasks)
     if visitor.from_crowd and visitor.spec.crowd:
         return {"task": None, "completion_code": visitor.spec.crowd.completion_code}
+    if visitor.spec.rounds and Rater.objects.filter(pk=visitor.rater, left=True).exists():
+        return {"task": None, "left": True}
     if visitor.spec.rounds:
         states = dict(Round.objects.filter(study=visitor.study).values_list("number", "state"))
         closed = [number for number, state in states.items() if state == Round.State.CLOSED]

@@ -14,8 +14,9 @@ from annotation.studies.spec import StudySpec
 REFUSALS = {
     "bad_link": (401, "This link is not valid. Check that you copied all of it."),
     "excluded": (403, "This link is no longer active. Please contact the researcher."),
-    "not_found": (404, "This task is not in your list. It may have been handed to someone else."),
+    "not_found": (404, "This task is not in your list. Its round may have closed, or it was reassigned."),
     "conflict": (409, "This task already has another answer. To replace it, send its current revision."),
+    "resegmented": (409, "Someone else has just corrected these sentences. Close this and look again."),
     "closed": (410, "This study has closed. Thank you for your time."),
     "round_closed": (422, "This task's round has closed, so it can no longer change."),
     "draft": (423, "This study has not started yet."),

@@ -10,8 +10,7 @@ from annotation.causes import consensus, rounds
 from annotation.models import Assignment, Decision, Round, Study
 from annotation.offload import offload
 from annotation.studies.progress import COUNTED, results_version
-from generation.causes.tagging import latest_detector
-from generation.models import Prediction
+from generation.causes.tagging import latest_detector, predictions
 
 Json = dict[str, Any]
 
@@ -84,7 +83,7 @@ def panel(study: Study) -> Json:
         "gold": sum(outcome != Decision.Outcome.DROPPED for outcome in outcomes.values()),
         "pairs": sum(round.pairs for round in listing),
         "detector": latest_detector(study.project, study.dataset),
-        "tagged": Prediction.objects.filter(item__dataset=study.dataset).count(),
+        "tagged": predictions(study.dataset).count(),
         "job": jobs.defer("items", "result").order_by("pk").last(),
     }
 

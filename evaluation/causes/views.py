@@ -16,8 +16,7 @@ from annotation.offload import offload
 from annotation.views.downloads import download
 from evaluation.causes.jobs import create_training_job
 from evaluation.causes.panel import alpha_of
-from generation.causes.tagging import create_tagging_job, export_predictions
-from generation.models import Prediction
+from generation.causes.tagging import create_tagging_job, export_predictions, predictions
 from generation.tasks import enqueue
 
 
@@ -73,7 +72,7 @@ def _guidelines(study: Study, data: QueryDict, lead: str) -> str:
 
 
 def _suggest(study: Study, data: QueryDict, lead: str) -> str:
-    predicted = dict(Prediction.objects.filter(item__dataset=study.dataset).values_list("item", "spans"))
+    predicted = dict(predictions(study.dataset).values_list("item", "spans"))
     if "on" in data and not predicted:
         raise InputError("Train a detector and tag the posts first.")
     offload(rounds.set_suggestions, study, _whole(data, "round"), predicted if "on" in data else {})
@@ -118,6 +117,6 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     return redirect(study)
 
 
-def predictions(request: HttpRequest, pk: int) -> FileResponse:
+def download_predictions(request: HttpRequest, pk: int) -> FileResponse:
     dataset = dataset_for(request, pk)
     return download(request, f"{dataset.name}-predicted-causes", partial(export_predictions, dataset))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.causes.marks import tagged
 from annotation.corpus.sentences import split_sentences
@@ -22,11 +23,23 @@ def latest_detector(project: Project, dataset: Dataset) -> Detector | None:
     return found.filter(study__dataset=dataset).last() or found.last()
 
 
+def _without_gold(dataset: Dataset) -> QuerySet[Item]:
+    revised = Decision.objects.filter(unit=OuterRef("unit"), revision__gt=OuterRef("revision"))
+    current = Decision.objects.filter(~Exists(revised), unit__item__dataset=dataset)
+    return dataset.items.exclude(
+        pk__in=current.exclude(outcome=Decision.Outcome.DROPPED).values("unit__item")
+    )
+
+
+def predictions(dataset: Dataset) -> QuerySet[Prediction]:
+    """A post that has gained gold causes since it was tagged has no prediction."""
+    return Prediction.objects.filter(item__in=_without_gold(dataset))
+
+
 def create_tagging_job(dataset: Dataset, detector: Detector | None = None) -> Job:
     if (detector := detector or latest_detector(dataset.project, dataset)) is None:
         raise InputError("This project has no cause detector yet. Train one first.")
-    gold = Decision.objects.filter(unit__item__dataset=dataset).exclude(outcome=Decision.Outcome.DROPPED)
-    ids = list(dataset.items.exclude(pk__in=gold.values("unit__item")).values_list("pk", flat=True))
+    ids = list(_without_gold(dataset).values_list("pk", flat=True))
     if not ids:
         raise InputError(f"Every post of {quoted(dataset.name)} has gold causes, so there is nothing to tag.")
     fields = {"title": "Tag posts with the cause detector", "items": ids, "total": len(ids)}
@@ -45,7 +58,7 @@ def perform(attempt: Attempt) -> None:
         )
         spans = {pk: split_sentences(text) for pk, text in texts.items()}
         scores = classifier.scores([[texts[pk][a:b] for a, b in own] for pk, own in spans.items()])
-        predictions = [
+        batch = [
             Prediction(
                 item_id=pk,
                 detector=detector,
@@ -54,14 +67,14 @@ def perform(attempt: Attempt) -> None:
             for (pk, own), score in zip(spans.items(), scores, strict=True)
         ]
         with transaction.atomic():
-            attempt.update(done=start + len(predictions))
+            attempt.update(done=start + len(batch))
             replaced = {"update_fields": ["detector", "spans"], "unique_fields": ["item"]}
-            Prediction.objects.bulk_create(predictions, update_conflicts=True, **replaced)  # type: ignore[arg-type]
+            Prediction.objects.bulk_create(batch, update_conflicts=True, **replaced)  # type: ignore[arg-type]
     attempt.finish({"posts": job.total})
 
 
 def export_predictions(dataset: Dataset) -> Export:
-    found = Prediction.objects.filter(item__dataset=dataset).order_by("item")
+    found = predictions(dataset).order_by("item")
 
     def rows() -> Iterator[list[Any]]:
         for key, text, spans, detector in found.values_list(

@@ -186,6 +186,36 @@ def test_an_annotator_splits_and_joins_sentences_and_says_no_cause(site, rater_p
     assert found == [(0, 0, ""), (0, 0, ""), (1, 0, ""), *[(0, 1, "be glad")] * 3]
 
 
+def test_corrections_reach_an_open_page_and_a_stale_one_is_refused(site, rater_page):
+    load(site, "two", [["p", "One here. Two here. Three here.", reply] for reply in ("hugs", "more hugs")])
+    links = site.launch(name="two", dataset="two", protocol="cause", raters=["x", "y", "z"])["links"]
+    first, second, third = (rater_page(link) for link in links.values())
+    for page in (first, second):
+        keys(page, "ArrowDown", "s")
+    first.get_by_role("button", name="Join to the previous").click()
+    expect(first.locator(".sentence")).to_have_count(2)
+    second.get_by_role("button", name="Join to the next").click()
+    expect(second.locator("#sentences")).to_contain_text("Someone else has just corrected")
+    keys(third, "1", "Enter")
+    for page in (second, third):
+        expect(page.locator(".sentence")).to_have_text(["One here. Two here.", "Three here."])
+
+
+def test_a_comment_keeps_the_highlight_and_a_late_answer_is_explained(site, lead, rater_page):
+    page = rater_page(start(site, "late", "One here. Two here."))
+    keys(page, "1", "Enter")
+    saved(page)
+    open_consensus(lead, "late")
+    keys(page, "1", "Enter")
+    expect(page.locator("#hint")).to_contain_text("task 2 was not saved")
+    expect(page.get_by_text("Your other answers are saved")).to_be_visible()
+    expect(lead.locator("#standing")).to_have_text("unanswered")
+    for key in ["2", "c", *"hm", "Enter"]:
+        lead.keyboard.press(key)
+    expect(lead.locator(".comment")).to_contain_text("hm")
+    expect(lead.locator("mark")).to_have_text("Two here.")
+
+
 def test_a_post_of_35000_words_can_be_marked_at_its_end(site, rater_page):
     post = "".join(
         f"Day {n} went by and I still did not sleep.{' ' if n % 6 else chr(10)}" for n in range(3500)

@@ -112,6 +112,10 @@ def test_a_score_of_two_digits_is_typed_in_full(launch, rater_page):
     page = rater_page(launch("rating", criteria=criteria)[0])
     keys(page, *"10-211")
     assert checked(page) == ["10", "-2", "1", "1"]
+    keys(page, "ArrowUp", "ArrowUp", "1")
+    expect(page.locator(".choice.active")).to_contain_text("Tone")  # after a moment, a lone 1 is a 1
+    keys(page, "0")
+    assert checked(page) == ["10", "-2", "1", "0"]
 
 
 def test_going_back_revises_an_answer_even_from_the_end(launch, rater_page):

@@ -52,7 +52,7 @@ def test_detection_measures_match_scikit_learn_in_the_sample_and_its_resamples(d
         )
 
 
-def test_each_round_has_its_own_agreement_before_consensus(project, researcher, as_json):
+def test_each_round_has_its_own_agreement_before_consensus(project, researcher, as_json, command):
     study = team_study(
         project, posts=4, rounds=[{"kind": "shared", "posts": 2, "min_alpha": 0.9}, {"kind": "shared"}]
     )
@@ -80,6 +80,7 @@ def test_each_round_has_its_own_agreement_before_consensus(project, researcher, 
         ("c", 1, 1),
     ]
     assert one["spans"]["alpha"] < two["spans"]["alpha"] == two["sentences"]["alpha"] == 1
+    assert "Against the gold" in command("analyze", "--study", study.name, "--rounds")
     page = researcher.get(study.get_absolute_url()).text
     assert "Round 2: 1.00" in page
     assert "by owner: we talked" in page
@@ -149,6 +150,9 @@ def test_a_detector_learns_from_the_gold_set_and_tags_the_other_posts(project, r
     rater = raters_of(study)[0]
     rater.put(task := rater.task(), {"spans": task["suggested"]})
     assert Judgment.objects.latest("pk").assisted
+    rounds.close_round(study, 2)
+    consensus.accept(study.rounds.last(), "single", "lead")
+    assert len(list(export_predictions(dataset).rows)) == 9
 
 
 def labelled_file(path, count):

@@ -4,17 +4,16 @@ import { card, element, text } from "./dom.js";
 import { Post } from "./post.js";
 import { correctSentence } from "./sentences.js";
 
-let corrected = {}; // the latest correction, which a task fetched before it does not have
-let previousText = "";
+let previous = {};
 
 const key = (letter) => element("kbd", {}, letter);
 
 export function createView(task, config, onChange, server) {
-  const samePost = task.text === previousText;
-  previousText = task.text;
-  const sentences = corrected.text === task.text ? corrected.sentences : task.sentences;
+  const samePost = task.id === previous.id ? previous.samePost : task.text === previous.text;
+  previous = { id: task.id, text: task.text, samePost };
+  let assisted = Boolean(task.suggested);
   const layers = task.suggested ? [task.suggested] : [];
-  const post = new Post({ text: task.text, sentences, layers }, task.locked ? null : marked);
+  const post = new Post({ text: task.text, sentences: task.sentences, layers }, task.locked ? null : marked);
   const noCause = element("input", { type: "checkbox", onchange: () => (noCause.checked && post.show([]), onChange()) });
   const flag = element("input", { type: "checkbox", onchange: () => (flag.checked && comment.focus(), onChange()) });
   const comment = element("input", { maxlength: 2000, placeholder: "Comment", "aria-label": "Comment", oninput: onChange });
@@ -42,9 +41,8 @@ export function createView(task, config, onChange, server) {
       const reply = await server.once("PUT", `${task.id}/sentences/`, change).catch(() => {
         throw new Error("No connection to the server, so the sentence is unchanged.");
       });
+      if (reply.data.task) post.divide((task.sentences = reply.data.task.sentences));
       if (reply.status !== 200) throw new Error(reply.data.detail);
-      corrected = reply.data.task;
-      return (task.sentences = corrected.sentences);
     });
   }
 
@@ -86,11 +84,12 @@ export function createView(task, config, onChange, server) {
       element("div", { class: "aside stack" }, reply),
       element("div", { class: "stack" }, locked, card("Post", "", suggestion, post.node, post.button), notes),
     ),
-    read: () => ({ spans: post.spans, no_cause: noCause.checked, flagged: flag.checked, comment: comment.value }),
+    read: () => ({ spans: post.spans, no_cause: noCause.checked, flagged: flag.checked, comment: comment.value, assisted }),
     write(answer) {
       post.show(answer.spans ?? []);
+      assisted ||= Boolean(answer.assisted); // a draft begun while suggestions were on
       [noCause.checked, flag.checked, comment.value] = [answer.no_cause, answer.flagged, answer.comment ?? ""];
     },
-    proof: () => ({ quotes: post.quotes(), assisted: Boolean(task.suggested), guidelines: config.guidelines }),
+    proof: () => ({ quotes: post.quotes(), guidelines: config.guidelines }),
   };
 }

@@ -2,10 +2,13 @@
 
 import { element } from "./dom.js";
 
+const SECOND_KEY = 600; // milliseconds
+
 export class Choices {
   rows = [];
   #active = 0;
   #typed = "";
+  #timer;
 
   constructor(onChange, onActive = () => {}) {
     Object.assign(this, { onChange, onActive });
@@ -56,6 +59,7 @@ export class Choices {
 
   #highlight(index) {
     this.#typed = "";
+    clearTimeout(this.#timer);
     this.#active = Math.max(0, Math.min(index, this.rows.length - 1));
     this.rows.forEach((row, n) => row.node.classList.toggle("active", n === this.#active));
     this.onActive(this.#active);
@@ -96,8 +100,10 @@ export class Choices {
       row.value = option.value;
       this.#changed(this.#active);
     }
-    if (option && fitting.length === 1) this.#focus(this.#active + 1);
-    else this.#typed = typed;
+    this.#typed = typed;
+    const moveOn = () => row.node.isConnected && this.#focus(this.#active + 1);
+    if (option && fitting.length === 1) moveOn();
+    else if (option) this.#timer = setTimeout(moveOn, SECOND_KEY); // a 1 that is not the start of 10
     return true;
   }
 

@@ -6,7 +6,11 @@ import { Post } from "./post.js";
 const config = JSON.parse(byId("config").textContent);
 const post = new Post(config, config.editable ? () => {} : null);
 byId("post").append(post.node, post.button);
-post.show(config.start);
+// A comment reloads the page, which must not undo the highlight that the lead is working on.
+const kept = JSON.parse(sessionStorage.getItem("highlight"));
+sessionStorage.removeItem("highlight");
+byId("discussion").onsubmit = () => sessionStorage.setItem("highlight", JSON.stringify({ unit: config.unit, spans: post.spans }));
+post.show(config.editable && kept?.unit === config.unit ? kept.spans : config.start);
 post.start();
 
 const sources = [...document.querySelectorAll("[data-adopt]")];

@@ -2,16 +2,17 @@
 
 import { byId, element } from "./dom.js";
 
-/** `send(change)` resolves to the post's new sentences, or rejects with the reason. */
+/** `send(change)` divides the post anew, or rejects with the reason. */
 export function correctSentence(post, send) {
   const dialog = byId("sentences");
   const problem = dialog.querySelector("[role=alert]");
   const { start, end } = post.sentences[post.current];
+  const preceding = post.sentences[post.current - 1];
   const following = post.sentences[post.current + 1];
 
-  async function apply(change) {
+  async function apply(change, ...neighbours) {
     try {
-      post.divide(await send(change));
+      await send({ ...change, seen: [{ start, end }, ...neighbours].map((one) => [one.start, one.end]) });
       dialog.close();
       post.focus(post.sentences.findLastIndex((sentence) => sentence.start <= start), true);
     } catch (error) {
@@ -27,8 +28,8 @@ export function correctSentence(post, send) {
     return isWordLike && split > start ? element("button", { type: "button", onclick: () => apply({ split }) }, segment) : segment;
   });
   dialog.querySelector(".words").replaceChildren(...parts);
-  Object.assign(byId("join-previous"), { disabled: !post.current, onclick: () => apply({ merge: start }) });
-  Object.assign(byId("join-next"), { disabled: !following, onclick: () => apply({ merge: following.start }) });
+  Object.assign(byId("join-previous"), { disabled: !preceding, onclick: () => apply({ merge: start }, preceding) });
+  Object.assign(byId("join-next"), { disabled: !following, onclick: () => apply({ merge: following.start }, following) });
   problem.hidden = true;
   dialog.showModal();
 }

@@ -23,16 +23,25 @@ let number = 0; // on screen; total + 1 is the end
 let current = null; // {task, view, saved, seconds, since} while a task is on screen
 let draftTimer, pollTimer;
 let ended = false;
+let lostOne = false; // an answer came too late for its task
 
 // Tasks
 
-/** A task already held is not refreshed: its old revision is what reveals an answer from another tab. */
+/** A task already held keeps its revision, which is what reveals an answer from another tab. */
 function remember({ task, next }) {
   for (const one of [task, next]) {
     if (!one) continue;
     total = one.total; // it changes at a launch, and when rounds open or work is reassigned
     if (one.guidelines > config.guidelines) updateGuidelines();
-    if (tasks.get(one.number)?.id === one.id) continue;
+    const held = tasks.get(one.number);
+    if (held?.id === one.id) {
+      // What other people can change is taken over: corrected sentences, suggestions, a closed round.
+      const shared = ({ sentences, suggested, locked }) => ({ sentences, suggested, locked });
+      if (JSON.stringify(shared(held)) === JSON.stringify(shared(one))) continue;
+      Object.assign(held, shared(one));
+      if (current?.task === held) showTask(held);
+      continue;
+    }
     for (const { id, answer, body } of outbox.entries()) {
       if (id === one.id) Object.assign(one, { answer, revision: body.revision + 1, draft: undefined });
     }
@@ -77,7 +86,7 @@ async function lookForWork(end) {
   // Rounds may have closed and work may have moved, so nothing held is current.
   if (data.task || data.closed_rounds) tasks.clear();
   if (data.task) return remember(data), go(data.task.number);
-  const done = doneNotice(data, config);
+  const done = doneNotice(data, config, lostOne);
   if (!done.isEqualNode(byId("stage").firstChild)) present(done);
   clearTimeout(pollTimer);
   if (data.more) pollTimer = setTimeout(lookForWork, ROUND_POLL, end);
@@ -87,7 +96,7 @@ async function lookForWork(end) {
 
 function present(node) {
   byId("stage").replaceChildren(node);
-  byId("count").textContent = total ? `${Math.min(number, total)} of ${total}` : "";
+  byId("count").textContent = number && number <= total ? `${number} of ${total}` : "";
   Object.assign(byId("progress"), { max: total || 1, value: Math.max(0, number - 1) });
   byId("back").disabled = ended || number <= 1;
   byId("next").hidden = !current;
@@ -189,11 +198,13 @@ async function deliver(entry, isPending) {
   tasks.delete(entry.number);
   if (reply.status === 409) return;
   const gone = reply.status !== 400; // its round has closed, or it was handed to someone else
+  lostOne ||= gone;
   if (!gone) storage.set(`draft:${entry.id}`, { revision: entry.body.revision, draft: entry.answer });
   // After this entry has left the outbox, so that the task is not taken for answered.
   setTimeout(async () => {
     await go(gone ? total + 1 : entry.number);
-    byId("hint").textContent = `This answer was not saved: ${reply.data.detail}`;
+    byId("hint").textContent = `Your answer to task ${entry.number} was not saved. ${reply.data.detail}`;
+    byId("saved").textContent = "";
   });
 }
 

@@ -79,6 +79,7 @@ def test_a_leavers_open_work_is_reassigned_and_their_answers_count(project):
     held = c.task()
     rounds.set_left(study, "c", True)
     assert (c.task(), c.put(held, {"spans": [SENTENCES[0]]}).status_code) == (None, 404)
+    assert c.get().json() == {"task": None, "left": True}
     rounds.add_annotator(study, "d")
     for rater in raters_of(study):
         mark_all(rater, 0)
@@ -139,6 +140,22 @@ def test_a_round_that_falls_short_needs_a_further_round_or_a_waiver(project):
     rounds.close_round(study, 2)
     rounds.open_round(study, 3, 0.5, waiver="lead: out of time")
     assert study.rounds.get(number=2).waiver == "lead: out of time"
+
+
+def test_a_further_round_can_take_all_of_the_next(project):
+    rounds.close_round(study := team_study(project), 1)
+    rounds.repeat_round(study, 4)
+    assert ([r.kind for r in study.rounds.all()], loads(study, 2)) == (
+        ["shared"] * 2,
+        dict.fromkeys("abc", 4),
+    )
+
+
+def test_a_page_that_showed_no_suggestion_is_believed(project):
+    study = team_study(project, raters=["a"], rounds=SPLIT)
+    rounds.set_suggestions(study, 1, {item.pk: [SENTENCES[0]] for item in study.dataset.items.all()})
+    mark_all(raters_of(study)[0], 0, count=1, assisted=False)
+    assert not Judgment.objects.get().assisted
 
 
 def test_no_cause_is_zeros_and_a_flag_alone_is_a_gap(project):
