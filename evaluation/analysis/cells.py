@@ -26,7 +26,7 @@ def name(cell: str) -> str:
     return cell
 
 
-def number(cell: str) -> float:
+def number(cell: str, advice: str = "") -> float:
     """NaN for a gap."""
     if cell.casefold() in GAPS:
         return math.nan
@@ -39,12 +39,14 @@ def number(cell: str) -> float:
             else float(cell.replace(",", ".").replace("−", "-"))
         )
     except ValueError:
-        raise ValueError(
-            f"{quoted(cell)} is not a number. For labels, give their order with --scale"
-        ) from None
+        raise ValueError(f"{quoted(cell)} is not a number{advice}") from None
     if not abs(value) <= MAX_SCORE:
         raise ValueError(f"{quoted(cell)} is beyond the limit of {MAX_SCORE:g}")
     return value
+
+
+def score(cell: str) -> float:
+    return number(cell, ". For labels, give their order with --scale")
 
 
 def flag(cell: str) -> float:
@@ -61,12 +63,12 @@ def on_scale(labels: Sequence[str]) -> Callable[[str], float]:
     """Labels count 1, 2, 3... in the order given, never in the alphabet's."""
     scores = {label.strip().casefold(): float(score) for score, label in enumerate(labels, 1)}
 
-    def score(cell: str) -> float:
+    def place(cell: str) -> float:
         if cell.casefold() not in scores and cell.casefold() not in GAPS:
             raise ValueError(f"{quoted(cell)} is not on the scale {listed(labels)}")
         return scores.get(cell.casefold(), math.nan)
 
-    return score
+    return place
 
 
 class Columns:

@@ -80,7 +80,7 @@ def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str]
         judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
     elif "score" in columns:
         subject, systems = columns.parse(["system"], cells.first_spelling())
-        value = columns.numbers("score", cells.on_scale(scale) if scale else cells.number)
+        value = columns.numbers("score", cells.on_scale(scale) if scale else cells.score)
         judgments = Judgments("rating", rows(subject, value), items, raters, criteria, systems)
     else:
         subject, _ = columns.parse(["sentence", *["reply_id"] * ("reply_id" in columns)], _sentence)

@@ -4,6 +4,7 @@ On CovidET-EXT, MiniLM sentence embeddings did no better than these features, an
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -57,7 +58,7 @@ class Classifier:
 
 @lru_cache(maxsize=200_000)  # cross-validation reads each sentence some twenty times
 def _terms(sentence: str) -> tuple[str, ...]:
-    words = TOKEN.findall(sentence.lower())
+    words = TOKEN.findall(unicodedata.normalize("NFC", sentence).lower())
     return (*words, *map(" ".join, pairwise(words)))
 
 
