@@ -143,6 +143,7 @@ def open_consensus(lead, name):
     lead.get_by_role("link", name=name, exact=True).first.click()
     lead.get_by_role("button", name="Close round 1").click()
     lead.get_by_role("link", name="Settle round 1").click()
+    expect(lead.locator(".post")).to_be_visible()  # its keys work from here on
 
 
 @pytest.mark.parametrize("name", AWKWARD)
