@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast, get_args
+from typing import get_args
 
-from django.core.cache import cache
 from django.db import IntegrityError, transaction
 
 from annotation.causes.marks import Span, merged, runs
@@ -12,7 +11,7 @@ from annotation.causes.pairs import Pair, Standing, load_pairs
 from annotation.errors import InputError
 from annotation.models import Comment, Decision, Round
 from annotation.offload import offload
-from annotation.studies.progress import results_version
+from annotation.studies.progress import cached_result
 
 Method, Outcome = Decision.Method, Decision.Outcome
 
@@ -34,8 +33,7 @@ def require_closed(round: Round) -> None:
 def queue(round: Round) -> list[Entry]:
     """The round's pairs, the most disputed first. Deciding one does not move it."""
     require_closed(round)
-    key = f"queue-{round.pk}-{results_version(round.study)}"
-    return cast(list[Entry], cache.get_or_set(key, lambda: offload(_rank, round)))
+    return cached_result(f"queue-{round.pk}", round.study, lambda: offload(_rank, round))
 
 
 def _rank(round: Round) -> list[Entry]:

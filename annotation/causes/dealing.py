@@ -9,13 +9,14 @@ from django.db.models import F, Max, Min, Q
 
 from annotation.models import Assignment, Rater, Round, Study, Unit
 from annotation.studies.assigning import assign
+from annotation.studies.locking import lock_study
 
 
 def lock_team(study: Study) -> list[Rater]:
     """Waits for answers being saved, and holds off new ones. Call it first, in a transaction."""
     raters = list(study.raters.select_for_update(no_key=True).order_by("pk"))
     study.raters.update(changes=F("changes") + 1)
-    study.state = Study.objects.select_for_update(no_key=True).get(pk=study.pk).state
+    study.state = lock_study(study.pk).state
     return raters
 
 

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from annotation.errors import InputError
 from annotation.models import Guideline, Study
+from annotation.studies.locking import lock_study
 
 
 def in_force(study: int) -> Guideline | None:
@@ -13,7 +14,7 @@ def in_force(study: int) -> Guideline | None:
 @transaction.atomic
 def publish(study: Study, text: str, author: str) -> Guideline:
     """Annotators are shown it with their next task."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    lock_study(study.pk)
     text, current = text.strip(), in_force(study.pk)
     if not text or (current and current.text == text):
         raise InputError("The guidelines are unchanged or empty, so there is no new version.")

@@ -129,13 +129,14 @@ def caught_by_rule(study: Study, drafted: list[Catch] | None) -> list[dict[str, 
     """What each rule catches in a draft, or caught at the launch."""
     stored = study.caught.order_by("pk").values_list("item", "item__key", "reply_id", "rule", "why", "kept")
     caught = [Catch(*row) for row in stored] if drafted is None else drafted  # type: ignore[arg-type]
+    switched_off = {override.rule for override in study.spec.keep if not override.item}
     return [
         {
             "rule": rule,
             "title": title,
             "caught": (own := [catch for catch in caught if catch.rule == rule]),
             "kept": sum(catch.kept for catch in own),
-            "off": any(override.rule == rule and not override.item for override in study.spec.keep),
+            "off": rule in switched_off,
         }
         for rule, title in RULES.items()
     ]

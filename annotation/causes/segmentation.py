@@ -8,11 +8,12 @@ from django.db.models import F
 
 from annotation.causes.marks import Span
 from annotation.errors import InputError
-from annotation.models import Rater, Study, Unit
+from annotation.models import Rater, Unit
 from annotation.protocols.base import Json
 from annotation.raters import queries
 from annotation.raters.tasks import find_task, one_task
 from annotation.raters.visitor import RefusedError, Visitor
+from annotation.studies.locking import lock_study
 
 JOINER = "\u200d"
 
@@ -46,7 +47,7 @@ def correct_sentences(visitor: Visitor, task_id: int, body: Json) -> Json:
     visitor.require_open_study()
     with transaction.atomic():
         Rater.objects.filter(pk=visitor.rater).update(changes=F("changes") + 1)
-        Study.objects.select_for_update(no_key=True).get(pk=visitor.study)
+        lock_study(visitor.study)
         task = find_task(visitor, queries.TASK_BY_ID, task_id)
         if task.locked:
             raise RefusedError("round_closed")

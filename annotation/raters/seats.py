@@ -18,12 +18,13 @@ from annotation.models import Assignment, Rater, Study, Unit
 from annotation.names import name_key, required_name
 from annotation.protocols import get_protocol
 from annotation.studies.assigning import assign
+from annotation.studies.locking import lock_study
 
 
 @transaction.atomic
 def admit(study: Study, platform_id: str) -> Rater | None:
     """The crowd rater with this id, given a bundle of tasks on first arrival. None when there is no work."""
-    study = _lock(study.pk)
+    study = lock_study(study.pk)
     if known := study.raters.filter(platform_id=platform_id).first():
         return known
     crowd = study.spec.crowd
@@ -44,7 +45,7 @@ def admit(study: Study, platform_id: str) -> Rater | None:
 @transaction.atomic
 def add_rater(study: Study, name: str) -> Rater:
     """A further named rater, who takes one free seat on every unit that has one."""
-    study, name = _lock(study.pk), required_name(name, "Rater")
+    study, name = lock_study(study.pk), required_name(name, "Rater")
     if name_key(name) in map(name_key, study.raters.values_list("name", flat=True)):
         raise InputError(f"This study already has a rater called {quoted(name)}.")
     _expire_leases(study)
@@ -74,7 +75,7 @@ def reinstate(rater: Rater) -> int:
 
 def retake_seat(study: int, assignment: int) -> bool:
     """Seat a late or reinstated assignment, if its unit still has room. Call it in a transaction."""
-    _lock(study)
+    lock_study(study)
     unit = Unit.objects.get(assignments=assignment)
     if not unit.free_seats:
         return False
@@ -82,15 +83,11 @@ def retake_seat(study: int, assignment: int) -> bool:
     return True
 
 
-def _lock(study: int) -> Study:
-    return Study.objects.select_for_update(no_key=True).get(pk=study)
-
-
 def _set_exclusion(rater: Rater, reason: str) -> None:
     if rater.study.spec.rounds:
         raise InputError("In a study with rounds, an annotator leaves and the lead settles their answers.")
     Rater.objects.filter(pk=rater.pk).update(exclusion=reason, changes=F("changes") + 1)
-    _lock(rater.study_id)
+    lock_study(rater.study_id)
 
 
 def _with_free_seats(study: Study) -> QuerySet[Unit]:

@@ -9,6 +9,7 @@ from annotation.causes.dealing import lock_team
 from annotation.errors import InputError
 from annotation.models import Caught, Round, Study, Unit
 from annotation.studies.assigning import assign
+from annotation.studies.locking import lock_study
 from annotation.studies.planning import Plan, plan_study
 
 State = Study.State
@@ -19,7 +20,7 @@ def launch(study: Study) -> None:
     spec = study.spec
     plan = plan_study(study.dataset, spec)
     with transaction.atomic():
-        current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        current = lock_study(study.pk)
         if current.state != State.DRAFT:
             raise InputError("This study is already launched.")
         if current.settings != study.settings:

@@ -1,6 +1,5 @@
 """What a draft would become, with nothing stored."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil
@@ -40,7 +39,7 @@ def study_size(study: Study) -> Size:
         units = build_units(study.dataset, spec, screening)
     except InputError as error:
         units, problem = [], str(error)
-    items = Counter(unit.item for unit in units)
+    items = {unit.item for unit in units}
     pool, remaining = matching(study.dataset, spec), iter(items)
     crowd_seats = spec.raters_per_item - spec.named_seats
     bundles = ceil(len(units) * crowd_seats / spec.crowd.tasks_per_rater) if spec.crowd else 0

@@ -1,11 +1,15 @@
 """How far a study and each of its raters have come."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
+from django.core.cache import cache
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.models import Assignment, Rater, Study
+
+Result = TypeVar("Result")
 
 COUNTED = Q(revision__gt=0, seat__isnull=False)
 
@@ -39,3 +43,8 @@ def results_version(study: Study) -> str:
     """Differs whenever the study's results could."""
     changes = study.raters.aggregate(changes=Sum("changes"))["changes"]
     return f"{study.crowd_token}-{study.state}-{changes}"
+
+
+def cached_result(name: str, study: Study, make: Callable[[], Result]) -> Result:
+    """Made again once the study's results could differ."""
+    return cast(Result, cache.get_or_set(f"{name}-{results_version(study)}", make))

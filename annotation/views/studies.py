@@ -24,6 +24,8 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     spec = study.spec
     size = offload(study_size, study) if study.state == Study.State.DRAFT else None
+    polling = "HX-Request" in request.headers and "panel" not in request.GET  # only the progress is wanted
+    screened = spec.protocol == "cause" and not polling
     context = {
         "study": study,
         "spec": spec,
@@ -33,9 +35,8 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "links_are_local": links_are_local(),
         "free_seats": free_seats(study),
         "size": size,
-        "polling": "HX-Request" in request.headers
-        and "panel" not in request.GET,  # only the progress is wanted
-        "rules": caught_by_rule(study, size.caught if size else None) if spec.protocol == "cause" else [],
+        "polling": polling,
+        "rules": caught_by_rule(study, size.caught if size else None) if screened else [],
     }
     return render(request, "annotation/study.html", context)
 

@@ -2,12 +2,10 @@
 
 from typing import cast
 
-from django.core.cache import cache
-
 from annotation.files.table import Table
 from annotation.models import Study
 from annotation.studies.exporting import export_study
-from annotation.studies.progress import progress_of, results_version
+from annotation.studies.progress import cached_result, progress_of
 from evaluation.analysis.judgments import Judgments, Kind
 from evaluation.analysis.loading import NoJudgmentsError, load_judgments
 from evaluation.analysis.result import Analysis, analyse
@@ -25,7 +23,7 @@ def study_judgments(study: Study) -> Judgments | None:
         except NoJudgmentsError:
             return None
 
-    return cache.get_or_set(f"judgments-{results_version(study)}", load)
+    return cached_result("judgments", study, load)
 
 
 def analyse_study(study: Study, level: Level = "ordinal") -> Analysis:

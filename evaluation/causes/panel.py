@@ -3,13 +3,12 @@
 from collections import Counter
 from typing import Any, cast
 
-from django.core.cache import cache
 from django.db.models import Count, Q
 
 from annotation.causes import consensus, rounds
 from annotation.models import Assignment, Decision, Round, Study
 from annotation.offload import offload
-from annotation.studies.progress import COUNTED, results_version
+from annotation.studies.progress import COUNTED, cached_result
 from generation.causes.tagging import latest_detector, predictions
 
 Json = dict[str, Any]
@@ -17,8 +16,8 @@ Json = dict[str, Any]
 
 def round_figures(study: Study) -> Json:
     """`rounds`: each opened round's agreement. `trend`: their chart."""
-    key = f"rounds-{results_version(study)}-{Decision.objects.filter(unit__study=study).count()}"
-    return cast(Json, cache.get_or_set(key, lambda: offload(_measure, study)))
+    decisions = Decision.objects.filter(unit__study=study).count()
+    return cached_result(f"rounds-{decisions}", study, lambda: offload(_measure, study))
 
 
 def _measure(study: Study) -> Json:

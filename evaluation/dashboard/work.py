@@ -3,40 +3,32 @@
 They import late: the web process only names them, and a helper process loads SciPy and Matplotlib.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from django.core.cache import cache
 from django.template.loader import render_to_string
 
 from annotation.models import Study
 from annotation.offload import offload
-from annotation.studies.progress import progress_of, results_version
+from annotation.studies.progress import cached_result, progress_of
 from evaluation.dashboard.layout import page_layout
 from evaluation.dashboard.trace import Trace
 
-Result = TypeVar("Result")
-
 
 def results(study: Study) -> dict[str, Any]:
-    return _cached("results", study, lambda: offload(_analyse, study))
+    return cached_result("results", study, lambda: offload(_analyse, study))
 
 
 def figures(study: Study) -> str:
     """The results page's content. Its thousands of links take long enough to render elsewhere too."""
-    return _cached("figures", study, lambda: offload(_render, study, results(study)))
+    return cached_result("figures", study, lambda: offload(_render, study, results(study)))
 
 
 def charts(study: Study) -> dict[str, str]:
-    return _cached("charts", study, lambda: offload(_draw, study, results(study)))
+    return cached_result("charts", study, lambda: offload(_draw, study, results(study)))
 
 
 def traced_items(study: Study, trace: Trace) -> list[str]:
     return offload(_trace, study, trace)
-
-
-def _cached(name: str, study: Study, make: Callable[[], Result]) -> Result:
-    return cast(Result, cache.get_or_set(f"{name}-{results_version(study)}", make))
 
 
 def _analyse(study: Study) -> dict[str, Any]:

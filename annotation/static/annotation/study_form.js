@@ -1,6 +1,7 @@
 // The study form: adding a criterion or a round, and keeping the primary comparison in step with the rest.
 
-const byId = (id) => document.getElementById(id);
+import { byId } from "./dom.js";
+
 const questions = byId("id_criterion");
 
 for (const button of document.querySelectorAll("[data-add]")) {
