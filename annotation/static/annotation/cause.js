@@ -74,7 +74,7 @@ export function createView(task, config, onChange, server) {
   const reply = task.responses.length
     ? card(samePost ? "Another reply to the same post" : "Reply", "response", text(task.responses[0].text))
     : card("No reply", "", text("Mark what an empathetic reply would answer.", "muted"));
-  const suggestion = accept && element("p", { class: "row" }, element("small", { class: "grow" }, "A detector suggests the underlined sentences. It has not seen the reply."), accept);
+  const suggestion = accept && element("p", { class: "row" }, element("small", { class: "grow" }, "A detector suggests the sentences with a solid underline. It has not seen the reply."), accept);
   const locked = task.locked && element("p", { class: "note warning" }, "This round has closed, so this answer is final.");
   return {
     controls: { start: () => post.start(), press, problem },
