@@ -17,6 +17,16 @@ PAGES = {
     "items behind a figure": "/studies/1/results/items/?criterion=empathy&system=A&score=5",
     "export CSV": "/studies/1/export/",
 }
+SCORED_PAGES = {
+    "jobs": "/projects/1/jobs/",
+    "job": "/jobs/1/",
+    "score form": "/datasets/1/score/",
+    "leaderboard": "/datasets/1/leaderboard/",
+    "its chart": "/jobs/1/leaderboard/chart/",
+    "its correlations": "/jobs/1/leaderboard/human/",
+    "responses by a metric": "/jobs/1/leaderboard/responses/",
+    "export their values": "/jobs/1/leaderboard/export/",
+}
 
 
 def measure(items: int, watch: Stopwatch) -> None:
@@ -44,6 +54,9 @@ def measure(items: int, watch: Stopwatch) -> None:
         for name, arguments in commands.items():
             with watch.timing(name):
                 site.run(*arguments)
+        for name, path in SCORED_PAGES.items():
+            with watch.timing(f"page: {name}"):
+                researcher.page(path)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ An archive names the migrations that it was written under. Restoring builds that
 migrates forward, so it opens in every later release.
 """
 
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from typing import Any
 import orjson
 from django.apps import apps
 from django.apps.registry import Apps
+from django.core.files import File
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -21,18 +23,24 @@ from django.db.migrations.executor import MigrationExecutor
 from annotation.errors import InputError
 from annotation.files.writing import replacing
 from annotation.management.schema import ensure_schema
+from generation import storage
+from generation.models import Bundle
 
 MANIFEST = "manifest.json"
+FILES = "files/"
 BATCH = 2000
 
 
 def _stored_models(registry: Apps) -> list[type[models.Model]]:
-    """Sessions, Django's own bookkeeping and uploads that await their import are not part of a site."""
+    """Sessions, Django's bookkeeping, workers and uploads that await their import are not part of a site."""
     return [
         model
         for model in registry.get_models(include_auto_created=True)
         if model._meta.label == "auth.User"
-        or (model._meta.app_label not in ("auth", "contenttypes", "sessions") and model.__name__ != "Upload")
+        or (
+            model._meta.app_label not in ("auth", "contenttypes", "sessions")
+            and model.__name__ not in ("Upload", "Worker")
+        )
     ]
 
 
@@ -47,6 +55,11 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
+def _lasting_bundles() -> models.QuerySet[Bundle]:
+    """A running job replaces its checkpoint at any moment. Restored without one, it trains from the start."""
+    return Bundle.objects.exclude(job=None).exclude(role=Bundle.Role.CHECKPOINT)
+
+
 def backup(path: Path) -> None:
     columns = {}
     with (
@@ -57,8 +70,17 @@ def backup(path: Path) -> None:
         for model in _stored_models(apps):
             columns[model._meta.label] = names = [field.attname for field in model._meta.concrete_fields]
             with archive.open(f"{model._meta.label}.jsonl", "w", force_zip64=True) as part:
-                for row in model._base_manager.order_by("pk").values_list(*names).iterator():
+                rows = _lasting_bundles() if model is Bundle else model._base_manager.all()
+                for row in rows.order_by("pk").values_list(*names).iterator():
                     part.write(orjson.dumps(row) + b"\n")
+        for bundle in _lasting_bundles():
+            for name in bundle.files:  # weights hardly compress, so they are stored as they are
+                entry = zipfile.ZipInfo(FILES + bundle.stored_name(name))
+                with (
+                    storage.open_file(bundle, name) as source,
+                    archive.open(entry, "w", force_zip64=True) as part,
+                ):
+                    shutil.copyfileobj(source, part)
         migrations = MigrationExecutor(connection).loader.graph.leaf_nodes()
         archive.writestr(MANIFEST, orjson.dumps({"migrations": migrations, "columns": columns}))
 
@@ -95,6 +117,10 @@ def _load(archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Apps) ->
             rows = (model(**dict(zip(names, orjson.loads(line), strict=True))) for line in part)
             while batch := list(islice(rows, BATCH)):
                 model._base_manager.bulk_create(batch)
+    for name in (name for name in archive.namelist() if name.startswith(FILES)):
+        with archive.open(name) as part:
+            storage.shared().delete(name.removeprefix(FILES))  # left by a restore that failed
+            storage.shared().save(name.removeprefix(FILES), File(part))
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), stored):
             cursor.execute(statement)

@@ -1,10 +1,15 @@
 """The Celery app. The web process and the worker import it; commands run their jobs themselves."""
 
+from json import JSONDecodeError
+
 from celery import Celery
 from django.conf import settings
+from kombu.transport import filesystem
 
 settings.BROKER_FOLDER.mkdir(exist_ok=True)
+# A worker connects again, instead of ending, when the embedded broker's folder is gone or a message is torn.
+filesystem.Transport.connection_errors += (FileNotFoundError, JSONDecodeError)
 
-app = Celery("empathy_site", include=["generation.tasks"])
+app = Celery("empathy_site", include=["generation.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # for every thread, not only this one

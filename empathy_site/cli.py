@@ -14,8 +14,8 @@ usage: empathy-site COMMAND [options]
   create_study   Create a study from a TOML file
   export         Write judgments or responses as a table
   analyze        Agreement and tests, for a study or a file
-  train          Train a cause detector
-  tag            Tag posts with it
+  train          Train an emotion or EPITOME classifier, or a cause detector
+  tag            Tag posts with the cause detector
   backup         Write the whole site to one archive
   restore        Load an archive into an empty site
   sign_in_link   Print a one-time sign-in link

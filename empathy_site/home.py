@@ -4,7 +4,10 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 
 def open_home() -> Path:
@@ -26,3 +29,16 @@ def secret_key(home: Path) -> str:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def shared_storage(place: str) -> dict[str, Any]:
+    """Django's settings for a folder, or for s3://bucket/prefix."""
+    if "://" not in place:
+        location = Path(place).expanduser().resolve()
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": location}}
+    if (url := urlsplit(place)).scheme != "s3" or not url.netloc or "@" in url.netloc:
+        raise SystemExit("EMPATHY_STORAGE must be a folder or s3://bucket/prefix, with no key in it.")
+    if find_spec("storages") is None:
+        raise SystemExit('EMPATHY_STORAGE on S3 needs more. In the checkout, run: pip install ".[s3]"')
+    options = {"bucket_name": url.netloc, "location": url.path.strip("/"), "max_memory_size": 2**24}
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from empathy_site.home import open_home, secret_key
+from empathy_site.home import open_home, secret_key, shared_storage
 
 PACKAGE = Path(__file__).resolve().parent
 EMPATHY_HOME = open_home()
@@ -72,6 +72,11 @@ FORM_RENDERER = "empathy_site.forms.Renderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # the few static files are served in place, with no collect step
 MEDIA_ROOT = EMPATHY_HOME / "files"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},  # uploads, until their import
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    "shared": shared_storage(os.environ.get("EMPATHY_STORAGE") or str(MEDIA_ROOT / "jobs")),
+}
 
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
@@ -114,7 +119,8 @@ REST_FRAMEWORK: dict[str, Any] = {
 OFFLOAD = True
 JOB_KINDS = {
     "generate": "generation.runs.perform",
-    "score": "evaluation.scoring.perform",
+    "score": "evaluation.scoring.jobs.perform",
+    "classifier": "evaluation.classifiers.training.perform",
     "detector": "evaluation.causes.jobs.perform",
     "tag": "generation.causes.tagging.perform",
 }
@@ -136,6 +142,7 @@ CELERY_TASK_DEFAULT_QUEUE = "cpu"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep sends again what did not arrive
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # no task is affected; unset, it warns
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 LOGGING = {

@@ -21,6 +21,10 @@ def interval(bounds: Sequence[float] | None, digits: int = 2) -> str:
     return f"[{decimal(bounds[0], digits)}, {decimal(bounds[1], digits)}]" if bounds else MISSING
 
 
-def percent_interval(bounds: Sequence[float] | None) -> str:
+def percent_interval(bounds: Sequence[float] | None, digits: int = 0) -> str:
     """Cut to what a share, or a difference of shares, can be."""
-    return f"[{percent(max(bounds[0], -1))}, {percent(min(bounds[1], 1))}]" if bounds else MISSING
+    return (
+        f"[{percent(max(bounds[0], -1), digits)}, {percent(min(bounds[1], 1), digits)}]"
+        if bounds
+        else MISSING
+    )

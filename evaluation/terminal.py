@@ -1,4 +1,4 @@
-"""An analysis or a scoring result as plain text."""
+"""An analysis as plain text."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -19,9 +19,9 @@ DETECTOR_ROWS = {
 }
 
 
-def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+def text_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     if rows := list(rows):
-        yield f"{title}\n{tabulate(rows, headers, disable_numparse=True)}"
+        yield f"{title}\n{tabulate(rows, headers, disable_numparse=True)}".removeprefix("\n")
 
 
 def _or_reason(found: Json, key: str, digits: int = 4) -> str:
@@ -51,7 +51,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     if contrasts:
         ordered = sorted(contrasts, key=lambda contrast: not contrast["primary"])
         yield "\n".join("Primary: " * contrast["primary"] + contrast["conclusion"] for contrast in ordered)
-    yield from _table(
+    yield from text_table(
         "Means",
         ["criterion", "system", "mean", "95% interval", "n"],
         (
@@ -60,7 +60,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
         ),
     )
     tested = ["95% interval", "p", "Holm p"]
-    yield from _table(
+    yield from text_table(
         "Comparisons: crossed test; paired t-test and Cohen's d on item means (these raters only)",
         ["criterion", "a", "b", "a - b", *tested, "paired t", "its p", "d_av", "d_z"],
         (
@@ -71,7 +71,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
             for c in analysis["comparisons"]
         ),
     )
-    yield from _table(
+    yield from text_table(
         "Preferences: judgments, and the crossed test on the net preference",
         ["criterion", "a", "b", "wins", "losses", "ties", "net", *tested],
         (
@@ -80,7 +80,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
         ),
     )
     if picks:
-        yield from _table(
+        yield from text_table(
             f"Most Supportive: a majority on {picks['with_majority']} of {picks['items']} fully rated items",
             ["system", "items", "share", "95% interval"],
             (
@@ -88,7 +88,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
                 for s in picks["shares"]
             ),
         )
-    yield from _table(
+    yield from text_table(
         "Agreement",
         ["criterion", "level", "Krippendorff's alpha", "95% interval", "raw", "Fleiss' kappa"],
         (
@@ -106,18 +106,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     ]
     more = f" (the first {MAX_PAIRS}; --format json has all {len(pairs):,})" * (len(pairs) > MAX_PAIRS)
     headers = ["criterion", "rater", "rater", "units", "alpha", "Cohen's kappa"]
-    yield from _table(f"Pairs of raters{more}", headers, pairs[:MAX_PAIRS])
-
-
-def scores_text(scores: Json) -> str:
-    columns = scores["columns"]
-    rows = (
-        [system, *(decimal(values[column]) for column in columns), values["empty"]]
-        for system, values in scores["systems"].items()
-    )
-    title = f"{counted(scores['items'], 'item')} ({scores['selection']})"
-    signatures = "\n".join(f"{metric}: {signature}" for metric, signature in scores["signatures"].items())
-    return "\n\n".join([*_table(title, ["system", *columns, "empty outputs"], rows), signatures])
+    yield from text_table(f"Pairs of raters{more}", headers, pairs[:MAX_PAIRS])
 
 
 def detector_text(quality: Json) -> str:
@@ -131,9 +120,9 @@ def detector_text(quality: Json) -> str:
             yield [DETECTOR_ROWS[name], *cells]
 
     title = f"{quality['posts']:,} held-out posts, from {quality['source']}, with 95% intervals"
-    tables = [*_table(title, ["", *measures], rows(quality["held_out"]))]
+    tables = [*text_table(title, ["", *measures], rows(quality["held_out"]))]
     return "\n\n".join(
-        [*tables, *_table("The detector's gain over", ["", *measures], rows(quality["gain_over"]))]
+        [*tables, *text_table("The detector's gain over", ["", *measures], rows(quality["gain_over"]))]
     )
 
 
@@ -159,10 +148,10 @@ def rounds_text(rounds: list[Json]) -> str:
         for own in one["against_gold"]
     )
     tables = [
-        *_table("By round, before consensus", headers, rows),
-        *_table(
+        *text_table("By round, before consensus", headers, rows),
+        *text_table(
             "Pairs of annotators, by round", ["round", "rater", "rater", "alpha", "Cohen's kappa"], pairs
         ),
-        *_table("Against the gold", ["round", "rater", *measures], gold),
+        *text_table("Against the gold", ["round", "rater", *measures], gold),
     ]
     return "".join(f"\n\n{table}" for table in tables)

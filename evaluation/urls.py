@@ -1,11 +1,22 @@
 from django.urls import path
 
-from evaluation import views
 from evaluation.causes import views as causes
+from evaluation.classifiers import views as classifiers
 from evaluation.dashboard import views as dashboard
+from evaluation.scoring import views as scoring
 
 urlpatterns = [
-    path("datasets/<int:pk>/score/", views.score, name="score"),
+    path("projects/<int:pk>/models/", classifiers.models, name="models"),
+    path("projects/<int:pk>/train/", classifiers.train, name="train"),
+    path("models/<int:pk>/download/", classifiers.download, name="download_model"),
+    path("models/<int:pk>/delete/", classifiers.delete, name="delete_model"),
+    path("datasets/<int:pk>/score/", scoring.score, name="score"),
+    path("datasets/<int:pk>/leaderboard/", scoring.newest, name="leaderboard"),
+    path("jobs/<int:pk>/leaderboard/", scoring.leaderboard, name="scores"),
+    path("jobs/<int:pk>/leaderboard/chart/", scoring.chart, name="scores_chart"),
+    path("jobs/<int:pk>/leaderboard/human/", scoring.human, name="scores_human"),
+    path("jobs/<int:pk>/leaderboard/responses/", scoring.responses, name="scored_responses"),
+    path("jobs/<int:pk>/leaderboard/export/", scoring.export, name="export_scores"),
     path("datasets/<int:pk>/predicted-causes/", causes.download_predictions, name="export_predictions"),
     path("studies/<int:pk>/lead/<slug:action>/", causes.act, name="lead"),
     path("studies/<int:pk>/results/", dashboard.results, name="results"),

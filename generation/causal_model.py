@@ -1,19 +1,22 @@
 """A local Hugging Face causal language model. Importing this needs the `models` extra."""
 
+import hashlib
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
+import orjson
 import torch
-import transformers
-from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig, GenerationConfig, LogitsProcessorList
 
 from annotation.corpus.turns import Turn
-from annotation.errors import InputError, quoted
+from annotation.errors import InputError
+from generation.devices import best_device
+from generation.loading import load_model, load_tokenizer, padded
+from generation.locations import Located
 
 MAX_CONTEXT = 4096  # tokens; beyond it a batch's attention outgrows an ordinary machine's memory
 
@@ -25,47 +28,41 @@ class Prompt:
     shortened: bool
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+class _Sampler:
+    """Each row draws from its own seed, so a reply is the same in any batch and after any restart."""
 
+    def __init__(self, seeds: Sequence[str], temperature: float) -> None:
+        self.sources, self.temperature = [random.Random(seed) for seed in seeds], temperature
 
-def _revision(name: str) -> str:
-    """The commit of the downloaded model, which names its folder in the hub's cache."""
-    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
-    return Path(cached).parent.name if isinstance(cached, str) else "local folder"
+    def __call__(self, tokens: Any, scores: Any) -> Any:
+        shifted = scores.float() - scores.float().amax(-1, keepdim=True)
+        cumulative = (shifted / self.temperature).softmax(-1).cumsum(-1)
+        draws = torch.tensor([[source.random()] for source in self.sources], device=scores.device)
+        chosen = (cumulative < draws * cumulative[:, -1:]).sum(-1, keepdim=True)
+        return torch.full_like(scores, -torch.inf).scatter(-1, chosen, 0)
 
 
 class CausalModel:
-    def __init__(self, name: str, four_bit: bool) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def __init__(self, source: Located, four_bit: bool) -> None:
         self.device = best_device()
-        dtype = torch.float32 if self.device == "cpu" else "auto"
-        options: dict[str, Any] = {"dtype": dtype, "device_map": self.device}
+        options: dict[str, Any] = {} if self.device == "cpu" else {"dtype": "auto"}
         if four_bit:
             options["quantization_config"] = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
-        try:
-            # Neither code from the model's repository nor a pickle is ever run.
-            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            self.model = AutoModelForCausalLM.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, **options
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Could not load {quoted(name, 200)} as a causal language model with safetensors weights. "
-                f"Check the name; a gated model needs HF_TOKEN. Details: {str(error).splitlines()[0]}"
-            ) from None
+        self.model = load_model(AutoModelForCausalLM, source, "a causal language model", **options)
+        self.tokenizer = load_tokenizer(source)
         stops = self.model.generation_config.eos_token_id
         self.stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
         self.model.generation_config = GenerationConfig()  # only recorded settings may shape the output
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.context = min(MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", MAX_CONTEXT))
-        self.provenance = {
-            "revision": _revision(name),
-            "device": self.device,
-            "torch": version("torch"),
-            "transformers": version("transformers"),
-        }
+
+    @cached_property
+    def vocabulary(self) -> str:
+        """Equal for two models that split text alike. Only those have comparable perplexities."""
+        special = {token.content for token in self.tokenizer.added_tokens_decoder.values()}
+        return hashlib.sha256(orjson.dumps(sorted(self.tokenizer.get_vocab().keys() - special))).hexdigest()[
+            :8
+        ]
 
     def prompt(self, instruction: str, turns: Sequence[Turn], reserve: int) -> Prompt:
         """What does not fit beside `reserve` new tokens is cut from the start of the conversation."""
@@ -110,26 +107,47 @@ class CausalModel:
         return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
     def complete(
-        self, prompts: Sequence[Prompt], limit: int, temperature: float, seed: int
+        self, prompts: Sequence[Prompt], limit: int, temperature: float, seeds: Sequence[str]
     ) -> list[tuple[str, bool]]:
         """Each prompt's continuation, and whether it was cut off at `limit` tokens."""
-        torch.manual_seed(seed)
         batch = self.tokenizer.pad(
             {"input_ids": [prompt.tokens for prompt in prompts]}, padding_side="left", return_tensors="pt"
         ).to(self.device)
-        sampling = {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {}
         config = GenerationConfig(
-            max_new_tokens=limit,
-            eos_token_id=sorted(self.stops),
-            pad_token_id=self.tokenizer.pad_token_id,
-            **sampling,
+            max_new_tokens=limit, eos_token_id=sorted(self.stops), pad_token_id=self.tokenizer.pad_token_id
         )
+        sampling = LogitsProcessorList([_Sampler(seeds, temperature)] if temperature else [])
         with torch.inference_mode():
-            rows = self.model.generate(**batch, generation_config=config)[:, batch["input_ids"].shape[1] :]
+            rows = self.model.generate(**batch, generation_config=config, logits_processor=sampling)
         return [
             (
                 self.tokenizer.decode(row, skip_special_tokens=True).replace("\0", ""),
                 not self.stops & set(row),
             )
-            for row in rows.tolist()
+            for row in rows[:, batch["input_ids"].shape[1] :].tolist()
         ]
+
+    def exchange(self, instruction: str, turns: Sequence[Turn], reply: str) -> tuple[list[int], list[int]]:
+        """The tokens of a prompt and of a given reply to it. The reply gets at most half of the context."""
+        opening = self._render(instruction, turns[-1:])
+        text = " " * (not opening[-1].isspace()) + self._as_plain_text(reply.strip())
+        own = self.tokenizer(text, add_special_tokens=False)["input_ids"][: self.context // 2]
+        return self.prompt(instruction, turns, len(own)).tokens, own
+
+    def losses(self, exchanges: Sequence[tuple[list[int], list[int]]]) -> list[tuple[float, int]]:
+        """For each reply, the summed natural-log loss of its own tokens, and their number."""
+        batch = padded(
+            [prompt + reply for prompt, reply in exchanges], self.tokenizer.pad_token_id, self.device
+        )
+        first = min(len(prompt) for prompt, _ in exchanges) - 1  # no earlier position predicts a reply
+        kept = batch["input_ids"].shape[1] - first
+        with torch.inference_mode():
+            logits = self.model(**batch, use_cache=False, logits_to_keep=kept).logits[:, -kept:]
+        found = []
+        for row, (prompt, reply) in zip(logits, exchanges, strict=True):
+            own = row[len(prompt) - 1 - first :][: len(reply)].float()
+            loss = torch.nn.functional.cross_entropy(
+                own, torch.tensor(reply, device=own.device), reduction="sum"
+            )
+            found.append((float(loss), len(reply)))
+        return found

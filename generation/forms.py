@@ -1,43 +1,64 @@
-import re
-from pathlib import Path
 from typing import Any
 
 from django import forms
 
-from annotation.errors import InputError, validated
+from annotation.errors import validated
 from annotation.forms.selection import SelectionForm
 from annotation.forms.settings import form_fields
 from annotation.names import MAX_NAME
-from generation.methods import configure
+from generation.jobs.workers import AUTO, QUEUE_CHOICES, choose_queue
+from generation.locations import require_permission
+from generation.presets import configure, preset_values
 from generation.runs import RunSpec
 
-HUB_ID = re.compile(r"\w[\w.\-]*(/\w[\w.\-]*)?")
+
+class JobForm(forms.Form):
+    queue = forms.ChoiceField(label="Run on", choices=QUEUE_CHOICES, required=False)
+
+    def chosen_queue(self, uses_model: bool = True) -> str:
+        return choose_queue(self.cleaned_data["queue"] or AUTO, uses_model)
 
 
-class GenerationForm(SelectionForm):
-    held_out = True
+class PresetForm(JobForm):
+    """The settings of a generator or a classifier, starting from one of its presets."""
 
-    system = forms.CharField(label="Name of the new system", max_length=MAX_NAME)
+    initial: dict[str, Any]
 
-    def __init__(self, *args: Any, method: str, preset: str, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, kind: Any, preset: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.method, self.preset = configure(method, preset, {}), preset
-        self.settings = form_fields(type(self.method))
+        self.kind, self.preset = kind, preset
+        self.settings = form_fields(kind)
         self.fields.update(self.settings)
-        self.initial |= self.method.model_dump()
+        self.initial |= {name: field.initial for name, field in self.settings.items()} | preset_values(
+            kind, preset
+        )
+
+    def about(self) -> dict[str, Any]:
+        """A template would call the class."""
+        return {
+            name: getattr(self.kind, name, "") for name in ("key", "title", "summary", "presets", "data_help")
+        }
 
     def setting_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.settings if name != "model"]
 
+    def configured(self, is_administrator: bool) -> Any:
+        chosen = configure(self.kind, self.preset, {name: self.cleaned_data[name] for name in self.settings})
+        require_permission(chosen, is_administrator)
+        return chosen
+
+
+class GenerationForm(PresetForm, SelectionForm):
+    held_out = True
+
+    system = forms.CharField(label="Name of the new system", max_length=MAX_NAME)
+    sampling_seed = forms.IntegerField(
+        min_value=0,
+        required=False,
+        help_text="By default the items' seed. Change only this one to repeat a run on the same items.",
+    )
+
     def spec(self, is_administrator: bool) -> RunSpec:
-        method = configure(
-            self.method.key, self.preset, {name: self.cleaned_data[name] for name in self.settings}
-        )
-        if not is_administrator and (not HUB_ID.fullmatch(method.model) or Path(method.model).exists()):
-            raise InputError("Only a site administrator can name a folder. Give a Hugging Face model id.")
-        chosen = {
-            "system": self.cleaned_data["system"],
-            "method": method.key,
-            "settings": method.model_dump(),
-        }
+        chosen = {name: self.cleaned_data[name] for name in ("system", "sampling_seed")}
+        chosen |= {"method": self.kind.key, "settings": self.configured(is_administrator).model_dump()}
         return validated(RunSpec, chosen | {"selection": self.selection()})

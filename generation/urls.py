@@ -1,11 +1,16 @@
 from django.urls import path
 
 from generation import views
+from generation.jobs import views as jobs
 
 urlpatterns = [
     path("datasets/<int:pk>/runs/", views.runs, name="runs"),
     path("datasets/<int:pk>/generate/", views.generate, name="generate"),
-    path("jobs/<int:pk>/", views.job, name="job"),
-    path("jobs/<int:pk>/cancel/", views.cancel, name="cancel_job"),
-    path("jobs/<int:pk>/retry/", views.retry, name="retry_job"),
+    path("projects/<int:pk>/jobs/", jobs.jobs, name="jobs"),
+    path("jobs/<int:pk>/", jobs.job, name="job"),
+    path("jobs/<int:pk>/log/", jobs.log, name="job_log"),
+    path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel_job"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="retry_job"),
+    path("jobs/<int:pk>/move-to-cpu/", jobs.move_to_cpu, name="move_job"),
+    path("jobs/<int:pk>/discard/", jobs.discard, name="discard_job"),
 ]

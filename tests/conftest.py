@@ -5,9 +5,11 @@ from django.core.management import call_command
 from hypothesis import settings
 
 from annotation.projects import default_project, site_owner
+from generation.jobs.execution import perform
+from generation.management import foreground
 from tests.factories import make_dataset
 
-pytest_plugins = ["tests.programs"]
+pytest_plugins = ["tests.programs", "tests.tiny_models"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,8 +32,9 @@ def researcher(project, client):
 
 
 @pytest.fixture
-def command(capfd):
-    """Runs a command in this process and returns its standard output."""
+def command(capfd, monkeypatch):
+    """Runs a command and its jobs in this process, which alone sees the test's data. Returns its output."""
+    monkeypatch.setattr(foreground, "supervise", lambda job, go_on: perform(job))
 
     def run(*arguments):
         capfd.readouterr()
@@ -39,6 +42,12 @@ def command(capfd):
         return capfd.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def progress():
+    with foreground.terminal() as screen:
+        yield screen
 
 
 @pytest.fixture

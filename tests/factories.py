@@ -11,6 +11,8 @@ from annotation.studies.drafting import save_draft
 from annotation.studies.exporting import export_study
 from annotation.studies.lifecycle import launch
 from annotation.studies.spec import StudySpec
+from generation.jobs import states
+from generation.jobs.execution import perform
 
 # A reply's first word says which system wrote it, without being that system's name.
 STYLES = {"sysA": "warm", "sysB": "plain", "sysC": "cold", "sysD": "odd", "sysE": "long", "sysF": "brief"}
@@ -40,7 +42,7 @@ def write_csv(path, rows):
 
 
 def make_dataset(project, rows=None, name="data", kind=""):
-    header, *body = rows or corpus_rows(6)
+    header, *body = ([str(cell) for cell in row] for row in rows or corpus_rows(6))
     return import_corpus(
         project, name, parse_corpus(Table("rows", header, list(enumerate(body, 2))), {}), kind
     ).dataset
@@ -57,6 +59,33 @@ def make_study(dataset, protocol="ab", launched=True, **settings):
     if launched:
         launch(study)
     return study
+
+
+def run_job(job):
+    perform(states.claim(job.pk))
+    job.refresh_from_db()
+    return job
+
+
+def emotion_rows(count=90):
+    """Each situation names its emotion, so even a tiny model learns them. Half are sad."""
+    emotions = ["sad", "glad", "sad", "angry"]
+    rows = ([f"c{n}", emotions[n % 4], f"i felt {emotions[n % 4]} today {n}"] for n in range(count))
+    return [["conv_id", "emotion", "situation"], *rows]
+
+
+def epitome_rows(count=90):
+    """Two replies to each post. A question is level 2, an apology level 1."""
+    replies = [
+        ("that sounds hard", 0, ""),
+        ("i am so sorry", 1, "so sorry|"),
+        ("what happened next", 2, "what|"),
+    ]
+    rows = (
+        [f"s{n // 2}", f"post {n // 2}", f"{replies[n % 3][0]} {n}", *replies[n % 3][1:]]
+        for n in range(count)
+    )
+    return [["sp_id", "seeker_post", "response_post", "level", "rationales"], *rows]
 
 
 def exported(study, **options):

@@ -46,6 +46,7 @@ class LocalSite:
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder / "serve.log"
+        self.started: list[subprocess.Popen[bytes]] = []
         inherited = {
             k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
         }
@@ -72,13 +73,18 @@ class LocalSite:
             for line in self.run("export", *arguments, "--format", "jsonl").stdout.splitlines()
         ]
 
+    def spawn(self, log: Path, *arguments: object, **variables: str) -> subprocess.Popen[bytes]:
+        """A command in a process group of its own."""
+        with log.open("w") as output:
+            command, env = [*COMMAND, *map(str, arguments)], self.env | variables
+            self.started.append(
+                subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
+            )
+        return self.started[-1]
+
     def start(self, *options: str) -> str:
         """Returns the sign-in link."""
-        with self.log.open("w") as log:
-            command = [*COMMAND, "serve", "--port", str(self.port), *options]
-            self.server = subprocess.Popen(
-                command, env=self.env, stdout=log, stderr=log, start_new_session=True
-            )
+        self.server = self.spawn(self.log, "serve", "--port", self.port, *options)
         wait_for(lambda: "Ctrl-C" in self.log.read_text() or self.server.poll() is not None)
         if self.server.poll() is not None:
             raise RuntimeError(self.log.read_text())
@@ -88,10 +94,12 @@ class LocalSite:
         server = psutil.Process(self.server.pid)
         return [server, *server.children(recursive=True)]
 
-    def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.server.pid, signal.SIGKILL)
-        self.server.wait()
+    def kill(self, *only: subprocess.Popen[bytes]) -> None:
+        for process in only or list(self.started):
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            self.started.remove(process)
 
 
 class Researcher:
@@ -104,9 +112,11 @@ class Researcher:
     def page(self, path: str) -> str:
         return self._text(self.session.get(self.base + path))
 
-    def submit(self, path: str, **data: Any) -> str:
+    def submit(self, path: str, files: Any = None, **data: Any) -> str:
         token = self.session.cookies["csrftoken"]
-        return self._text(self.session.post(self.base + path, {"csrfmiddlewaretoken": token, **data}))
+        return self._text(
+            self.session.post(self.base + path, {"csrfmiddlewaretoken": token, **data}, files=files)
+        )
 
     def _text(self, response: requests.Response) -> str:
         response.raise_for_status()

@@ -69,37 +69,59 @@ def new_postgres_database():
             server.send_signal(2)  # fast shutdown
 
 
-@pytest.fixture(scope="session")
-def new_redis_database(tmp_path_factory):
-    program = need(shutil.which("redis-server"), "Redis (services suite)")
-    port, numbers = free_port(), itertools.count()
-    command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--databases", "64"]
-    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("redis"), stdout=subprocess.DEVNULL) as server:
-        wait_for(lambda: _answers(redis.Redis("127.0.0.1", port).ping))
-        yield lambda: f"redis://127.0.0.1:{port}/{next(numbers)}"
-        server.terminate()
+class RedisServer:
+    """It keeps nothing on disk, so a restart loses every message."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self.numbers = folder, free_port(), itertools.count()
+
+    def start(self):
+        program = need(shutil.which("redis-server"), "Redis (services suite)")
+        command = [
+            program,
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+            "--save",
+            "",
+            "--databases",
+            "64",
+        ]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        wait_for(lambda: _answers(redis.Redis("127.0.0.1", self.port).ping))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def new_database(self):
+        return f"redis://127.0.0.1:{self.port}/{next(self.numbers)}"
 
 
 @pytest.fixture(scope="session")
-def tiny_model(tmp_path_factory):
-    """A folder with a real, untrained causal model, so that no test downloads one."""
-    import torch
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+def redis_server(tmp_path_factory):
+    (server := RedisServer(tmp_path_factory.mktemp("redis"))).start()
+    yield server
+    server.kill()
 
-    symbols = ["<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
-    core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(symbols)}, []))
-    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, eos_token="<|end|>")
-    tokenizer.chat_template = (
-        "{% for m in messages %}{{ m.role }}: {{ m.content }}<|end|>{% endfor %}assistant:"
+
+@pytest.fixture
+def s3_variables():
+    """A stand-in for S3 on loopback, with an empty bucket."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    (server := ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)).start()
+    keys = {"aws_access_key_id": "test", "aws_secret_access_key": "test"}
+    url = f"http://127.0.0.1:{port}"
+    boto3.client("s3", "us-east-1", endpoint_url=url, **keys).create_bucket(Bucket="models")
+    places = {
+        "EMPATHY_STORAGE": "s3://models/site",
+        "AWS_ENDPOINT_URL": url,
+        "AWS_DEFAULT_REGION": "us-east-1",
+    }
+    yield (
+        places | {name.upper(): value for name, value in keys.items()} | {"AWS_EC2_METADATA_DISABLED": "true"}
     )
-    torch.manual_seed(0)
-    size = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = LlamaConfig(
-        vocab_size=len(symbols), max_position_embeddings=512, eos_token_id=0, initializer_range=0.3, **size
-    )
-    folder = tmp_path_factory.mktemp("model")
-    LlamaForCausalLM(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
+    server.stop()

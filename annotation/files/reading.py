@@ -22,6 +22,8 @@ MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
 HEADER_ROWS = 30  # how far down the header may be
 SEPARATORS = ",;\t|"
+AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
+ESCAPED_COMMA = "_comma_"
 
 
 def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
@@ -36,6 +38,8 @@ def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
         return _from_records(name, _json_records(name, text))
     if "\0" in text[:100]:
         raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL or XLSX.")
+    if text.startswith(AS_PUBLISHED) and ESCAPED_COMMA in text:
+        return _from_grid(name, _empathetic_dialogues_rows(text), known)
     separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
     top = _first_rows(name, text, separator)
     # Under a header typed as "id, text", a space after the separator is not part of the cell.
@@ -78,6 +82,13 @@ def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) 
     except csv.Error as error:
         cause = f'a quotation mark opens a cell but does not close it ({error}). Write " in a cell as ""'
         raise row_error(name, number + 1, cause) from None
+
+
+def _empathetic_dialogues_rows(text: str) -> Iterator[Row]:
+    """That corpus quotes nothing, so a CSV reader loses rows. Its ninth field, of candidates, is dropped."""
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        cells = line.rstrip("\n").split(",")
+        yield number, [cell.replace(ESCAPED_COMMA, ",") for cell in (cells[:8] if len(cells) == 9 else cells)]
 
 
 def _first_rows(name: str, text: str, separator: str) -> list[Row]:

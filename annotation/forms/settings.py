@@ -15,15 +15,17 @@ def form_fields(model: type[BaseModel], names: Iterable[str] = ()) -> dict[str, 
 
 
 def _field(schema: dict[str, Any]) -> forms.Field:
+    schema = schema | schema.get("anyOf", [{}])[0]  # the other is None
     common = {
         "label": schema["title"],
         "help_text": schema.get("description", ""),
         "initial": schema.get("default"),
+        "required": schema["type"] != "boolean" and schema.get("default", True) not in (None, ""),
     }
     if "enum" in schema:
         return forms.ChoiceField(choices=[(value, value) for value in schema["enum"]], **common)
     if schema["type"] == "boolean":
-        return forms.BooleanField(required=False, **common)
+        return forms.BooleanField(**common)
     if schema["type"] == "string":
         return LongText(**common) if schema.get("multiline") else forms.CharField(**common)
     number = forms.IntegerField if schema["type"] == "integer" else forms.FloatField

@@ -1,7 +1,6 @@
 """What the site's commands have in common."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -40,17 +39,3 @@ class SiteCommand(BaseCommand):
 
     def note(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
-
-
-@contextmanager
-def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields `report(done, total)`. The bar goes to standard error, and only to a terminal."""
-    from tqdm import tqdm
-
-    with tqdm(unit=unit, disable=None, leave=False) as bar:
-
-        def report(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        yield report

@@ -1,5 +1,6 @@
 """Options that several commands take, and finding what they name."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Collection
@@ -32,9 +33,30 @@ def pair(text: str) -> tuple[str, str]:
 
 def model_name(text: str) -> str:
     """A folder is stored in full, since a worker may resume the run from elsewhere."""
-    if text.startswith(("/", ".", "~")) and not Path(text).is_dir():
-        raise InputError(f"--model: there is no folder {quoted(text, 200)}.")
-    return str(Path(text).resolve()) if Path(text).is_dir() else text
+    if os.path.isdir(folder := os.path.expanduser(text)):  # noqa: PTH111, PTH112  (pathlib's can raise)
+        return str(Path(folder).resolve())
+    if text.startswith((".", "~")):
+        raise InputError(f"There is no folder {quoted(text, 200)}.")
+    return text
+
+
+def add_set(parser: ArgumentParser, name: str = "SETTING") -> None:
+    help_text = "Change a setting. Repeatable."
+    parser.add_argument(
+        "--set", type=pair, action="append", default=[], metavar=f"{name}=VALUE", help=help_text
+    )
+
+
+def add_model_settings(parser: ArgumentParser) -> None:
+    parser.add_argument("--preset", default="small", help="small (the default) or paper.")
+    parser.add_argument("--model", help="A Hugging Face model id or a folder.")
+    add_set(parser)
+
+
+def changes(given: Given) -> dict[str, str]:
+    """What --set and --model say."""
+    found = [*given["set"], *([("model", given["model"])] if given.get("model") else [])]
+    return {name: model_name(value) if name.split(".")[-1] == "model" else value for name, value in found}
 
 
 def add_format(parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from annotation.views.downloads import download
 from evaluation.causes.jobs import create_training_job
 from evaluation.causes.panel import alpha_of
 from generation.causes.tagging import create_tagging_job, export_predictions, predictions
-from generation.tasks import enqueue
+from generation.jobs.tasks import enqueue
 
 
 def _number(data: QueryDict, name: str) -> float:

@@ -1,18 +1,18 @@
-"""The two chart shapes, as inline SVG that takes its colours from the stylesheet."""
+"""The chart shapes, as inline SVG that takes its colours from the stylesheet."""
 
 import io
 import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 Interval = Sequence[float]
 
@@ -101,14 +101,34 @@ def dots(rows: Sequence[Dot], limits: tuple[float, float], percent: bool = False
         return _svg(axes)
 
 
+def loss_curve(points: Sequence[Sequence[Any]]) -> str:
+    """From steps with their training loss and, or None, their validation loss."""
+    with matplotlib.rc_context(STYLE):
+        axes = Figure(figsize=(WIDTH, 2.3)).add_axes((0.09, 0.19, 0.88, 0.78))
+        axes.set(frame_on=False)
+        axes.set_xlabel("Step", color=STAND_IN["muted"])
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        _quiet_grid(axes, "y")
+        steps, training, validation = zip(*points, strict=True)
+        axes.plot(steps, training, color=STAND_IN["accent"], marker="." * (len(steps) == 1))
+        measured = [(step, loss) for step, loss in zip(steps, validation, strict=True) if loss is not None]
+        axes.plot(*zip(*measured, strict=True), color=STAND_IN["loss"], marker="o", clip_on=False)
+        axes.set_xlim(left=0)
+        return _svg(axes)
+
+
+def _quiet_grid(axes: Axes, axis: Literal["x", "y"]) -> None:
+    axes.tick_params(length=0, labelcolor=STAND_IN["muted"], labelsize=8.5)
+    axes.grid(axis=axis, color=STAND_IN["line"])
+    axes.set_axisbelow(True)
+
+
 def _axes(labels: Sequence[str], limits: tuple[float, float], percent: bool) -> Axes:
     height = ROW * len(labels) + AXIS
     axes = Figure(figsize=(WIDTH, height)).add_axes((0.04, AXIS / height, 0.915, 1 - AXIS / height))
     axes.set(xlim=limits, ylim=(len(labels) - 0.45, -0.5), frame_on=False)
     axes.yaxis.set_visible(False)
-    axes.tick_params(length=0, labelcolor=STAND_IN["muted"], labelsize=8.5)
-    axes.grid(axis="x", color=STAND_IN["line"])
-    axes.set_axisbelow(True)
+    _quiet_grid(axes, "x")
     if percent:
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
         axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -11,11 +11,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Values, combine
+from evaluation.stats.basics import Codes, Interval, Values, combine
+from evaluation.stats.resampling import RESAMPLES, percentile_interval
 
 Level = Literal["nominal", "ordinal", "interval"]
 
-RESAMPLES = 2000
 MAX_UNDEFINED_SHARE = 0.05
 CELLS_PER_CHUNK = 2_000_000
 
@@ -124,8 +124,7 @@ def krippendorff_alpha(
     if undefined > MAX_UNDEFINED_SHARE * resamples:
         reason = f"{undefined} of {resamples} resamples had no variation"
         return Alpha(level, units, items, alpha, None, raw, undefined, ci_reason=reason)
-    low, high = np.nanquantile(draws, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2])
-    return Alpha(level, units, items, alpha, (float(low), float(high)), raw, undefined)
+    return Alpha(level, units, items, alpha, percentile_interval(draws[~np.isnan(draws)]), raw, undefined)
 
 
 def _resample(table: Coincidences, items: int, resamples: int, seed: int) -> Values:

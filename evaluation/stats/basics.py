@@ -29,6 +29,13 @@ def group_means(groups: Codes, values: Values) -> Values:
     return np.bincount(groups, values) / np.bincount(groups)
 
 
+def midranks(values: Values) -> Values:
+    """From 1, with ties sharing their mean. Importing scipy.stats for it would add half a second."""
+    _, size, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Values = (ties.cumsum() - (ties - 1) / 2)[size]
+    return ranks
+
+
 def sample_variance(values: Values) -> float:
     """Exactly 0 for values that differ by rounding only, which would otherwise give t near 1e16."""
     variance = float(values.var(ddof=1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from evaluation.stats.basics import Interval, Values, sample_variance, t_interval, t_p_value
+from evaluation.stats.basics import Interval, Values, midranks, sample_variance, t_interval, t_p_value
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,6 @@ def wilcoxon(differences: Values) -> Wilcoxon:
     rounded = differences.round(10)  # thirds that differ in the last bit must tie
     if not len(signed := rounded[rounded != 0]):
         return Wilcoxon(reason="no item differs")
-    # scipy.stats has this test too, but importing it would add half a second to every `analyze`.
-    _, size, ties = np.unique(np.abs(signed), return_inverse=True, return_counts=True)
-    ranks = (ties.cumsum() - (ties - 1) / 2)[size]
+    ranks = midranks(np.abs(signed))
     z = np.sum(np.sign(signed) * ranks) / np.sqrt(np.sum(ranks**2))
     return Wilcoxon(float(2 * special.ndtr(-abs(z))))

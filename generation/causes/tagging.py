@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.causes.marks import tagged
@@ -11,7 +10,7 @@ from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, quoted
 from annotation.files.writing import Export
 from annotation.models import Dataset, Decision, Item, Project
-from generation.jobs import Attempt
+from generation.jobs.attempt import Attempt
 from generation.models import Detector, Job, Prediction
 
 BATCH = 500
@@ -42,7 +41,7 @@ def create_tagging_job(dataset: Dataset, detector: Detector | None = None) -> Jo
     ids = list(_without_gold(dataset).values_list("pk", flat=True))
     if not ids:
         raise InputError(f"Every post of {quoted(dataset.name)} has gold causes, so there is nothing to tag.")
-    fields = {"title": "Tag posts with the cause detector", "items": ids, "total": len(ids)}
+    fields = {"title": "Tag posts with the cause detector", "items": ids, "project": dataset.project}
     return Job.objects.create(dataset=dataset, kind="tag", spec={"detector": detector.pk}, **fields)
 
 
@@ -52,7 +51,8 @@ def perform(attempt: Attempt) -> None:
     job = attempt.job
     detector = Detector.objects.get(pk=job.spec["detector"])
     classifier = Classifier(**detector.classifier)
-    for start in range(job.done, job.total, BATCH):
+    attempt.begin("Tagging", len(job.items), "post", job.done)
+    for start in range(job.done, len(job.items), BATCH):
         texts = dict(
             Item.objects.filter(pk__in=job.items[start : start + BATCH]).values_list("pk", "context")
         )
@@ -66,11 +66,10 @@ def perform(attempt: Attempt) -> None:
             )
             for (pk, own), score in zip(spans.items(), scores, strict=True)
         ]
-        with transaction.atomic():
-            attempt.update(done=start + len(batch))
+        with attempt.saving(start + len(batch)):
             replaced = {"update_fields": ["detector", "spans"], "unique_fields": ["item"]}
             Prediction.objects.bulk_create(batch, update_conflicts=True, **replaced)  # type: ignore[arg-type]
-    attempt.finish({"posts": job.total})
+    attempt.finish({"posts": len(job.items)})
 
 
 def export_predictions(dataset: Dataset) -> Export:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from pydantic import Field
 
 from annotation.names import Text
-from generation.methods.base import Batch, Input, Method, Output
+from generation.jobs.progress import Progress
+from generation.locations import Located
+from generation.methods.base import Generator, Input, Loss, Method, Output
 
 INSTRUCTION = (
     "You are a caring friend. Reply to what the other person said last in one or two short sentences that "
@@ -30,28 +32,51 @@ class ZeroShot(Method):
     batch_size: int = Field(16, ge=1, le=512)
     four_bit: bool = Field(False, title="Load the model in 4 bits (NF4)")
 
-    def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[Batch]:
+    def load(self, source: Located, progress: Progress) -> Generator:
+        return _Loaded(self, source, progress)
+
+
+class _Loaded(Generator):
+    def __init__(self, settings: ZeroShot, source: Located, progress: Progress) -> None:
         from generation.causal_model import CausalModel
 
-        model = CausalModel(self.model, self.four_bit)
-        prompts = [
-            (one.item, model.prompt(self.instruction, one.turns, self.max_new_tokens)) for one in inputs
-        ]
-        prompts.sort(key=lambda entry: len(entry[1].tokens))  # similar lengths waste the least on padding
-        for start in range(0, len(prompts), self.batch_size):
-            batch = prompts[start : start + self.batch_size]
-            replies = model.complete(
-                [p for _, p in batch], self.max_new_tokens, self.temperature, seed + start
+        self.settings, self.progress = settings, progress
+        self.model = CausalModel(source, settings.four_bit)
+        self.vocabulary = self.model.vocabulary
+
+    def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:
+        chosen, model = self.settings, self.model
+        prompts = {
+            one.key: model.prompt(chosen.instruction, one.turns, chosen.max_new_tokens) for one in inputs
+        }
+        # Similar lengths waste the least on padding. If the longest fit in memory, the rest will.
+        order = sorted(prompts, key=lambda key: -len(prompts[key].tokens))
+
+        def complete(keys: Sequence[str]) -> list[tuple[str, bool]]:
+            seeds = [f"{seed}:{key}" for key in keys]
+            return model.complete(
+                [prompts[key] for key in keys], chosen.max_new_tokens, chosen.temperature, seeds
             )
-            outputs = [
+
+        for keys, replies in self.progress.batches(order, chosen.batch_size, complete):
+            yield [
                 Output(
-                    item,
+                    key,
                     clean_reply(raw, cut_off),
-                    {"raw": raw, "cut_off": cut_off, "prompt": prompt.text, "shortened": prompt.shortened},
+                    {
+                        "raw": raw,
+                        "cut_off": cut_off,
+                        "prompt": prompts[key].text,
+                        "shortened": prompts[key].shortened,
+                    },
                 )
-                for (item, prompt), (raw, cut_off) in zip(batch, replies, strict=True)
+                for key, (raw, cut_off) in zip(keys, replies, strict=True)
             ]
-            yield Batch(outputs, model.provenance)
+
+    def losses(self, replies: Sequence[tuple[Input, str]]) -> Iterator[list[Loss]]:
+        exchanges = [self.model.exchange(self.settings.instruction, one.turns, text) for one, text in replies]
+        for _, found in self.progress.batches(exchanges, self.settings.batch_size, self.model.losses):
+            yield found
 
 
 def clean_reply(raw: str, cut_off: bool) -> str:

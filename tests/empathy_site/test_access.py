@@ -10,8 +10,10 @@ from django.urls import get_resolver
 from annotation.corpus.uploads import receive
 from annotation.projects import create_project
 from annotation.studies import lifecycle
-from evaluation.scoring import ScoringSpec, create_scoring_job
-from tests.factories import finish, make_study
+from evaluation.scoring.datasets import create_scoring_job
+from evaluation.scoring.spec import ScoringSpec
+from generation.models import Bundle, TrainedModel
+from tests.factories import finish, make_study, run_job
 
 OPEN_TO_ALL = ("api/", "r/", "c/", "healthz", "sign-", "join/")
 
@@ -31,7 +33,8 @@ def urls(project, dataset):
         "datasets": dataset,
         "studies": study,
         "uploads": receive(project, SimpleUploadedFile("a.csv", b"id,text\n1,a")),
-        "jobs": create_scoring_job(dataset, ScoringSpec()),
+        "jobs": (job := run_job(create_scoring_job(dataset, ScoringSpec()))),
+        "models": TrainedModel.objects.create(job=job, task="any", bundle=Bundle.objects.get()),
     }
     values = {"rater_pk": study.raters.first().pk, "action": "close", "number": 1}
 

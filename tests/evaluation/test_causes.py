@@ -13,11 +13,12 @@ from annotation.models import Judgment
 from evaluation.causes import training
 from evaluation.causes.examples import from_study
 from evaluation.causes.jobs import create_training_job
-from evaluation.stats.detection import Guesses, measure, post_weights
+from evaluation.stats.detection import Guesses, measure
+from evaluation.stats.resampling import unit_weights
 from evaluation.stats.unitizing import unitizing_alpha
-from generation import jobs
 from generation.causes.tagging import create_tagging_job, export_predictions
-from generation.execution import perform
+from generation.jobs import states
+from generation.jobs.execution import perform
 from tests.factories import SENTENCES, make_dataset, make_study, mark_all, raters_of, team_study, write_csv
 
 CALM = ["We went to town.", "It was a Tuesday.", "The bus was on time.", "I had some toast."]
@@ -42,7 +43,7 @@ def test_detection_measures_match_scikit_learn_in_the_sample_and_its_resamples(d
     post, truth = random.integers(20, size=200), random.random(200) < 0.3
     score = (truth + random.normal(size=200)).round(decimals)
     for row, weights in zip(
-        measure(Guesses(post, truth, score > 0.4, score), 20, 3), post_weights(20, 3), strict=True
+        measure(Guesses(post, truth, score > 0.4, score), 20, 3), unit_weights(20, 3), strict=True
     ):
         expected = metrics.precision_recall_fscore_support(
             truth, score > 0.4, average="binary", sample_weight=weights[post]
@@ -132,13 +133,13 @@ def test_a_detector_learns_from_the_gold_set_and_tags_the_other_posts(project, r
     assert 20 < len(trained_on) < 30
     assert not dataset.items.filter(split="test", key__in=trained_on)
 
-    perform(jobs.claim((job := create_training_job(study)).pk))
+    perform(states.claim((job := create_training_job(study)).pk))
     job.refresh_from_db()
     f1 = {name: row["f1"]["value"] for name, row in job.result["held_out"].items()}
     assert (f1["detector"], f1["every_sentence"], f1["annotator"]) == (1, pytest.approx(0.4), 1)
     assert "One annotator against another" in researcher.get(job.get_absolute_url()).text
 
-    perform(jobs.claim(create_tagging_job(dataset).pk))
+    perform(states.claim(create_tagging_job(dataset).pk))
     tagged = list(export_predictions(dataset).rows)
     assert len(tagged) == 10
     assert all(

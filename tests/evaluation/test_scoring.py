@@ -1,56 +1,9 @@
+import csv
+
 import pytest
 from django.core.management import CommandError
-from nltk.translate.bleu_score import corpus_bleu
 
-from evaluation.metrics import Bleu, Distinct
-from evaluation.metrics.tokens import tokenize
-from tests.factories import import_file, write_csv
-
-
-def score(metric, outputs, references):
-    return metric().scorer(references)(outputs)
-
-
-def test_bleu_matches_nltk_with_several_references():
-    outputs = ["i am so sorry to hear that", "that sounds really very hard", "what did you do then"]
-    references = [
-        ["i am sorry to hear that", "i am so sorry"],
-        ["that sounds really hard"],
-        ["and what did you do"],
-    ]
-    split = [[text.split() for text in texts] for texts in references], [text.split() for text in outputs]
-    expected = [100 * corpus_bleu(*split, weights=[1 / n] * n) for n in (2, 3, 4)]
-    assert list(score(Bleu, outputs, references).values()) == pytest.approx(expected)
-
-
-def test_an_empty_output_stays_in_the_corpus():
-    references = [["i am so sorry to hear about that"], ["that sounds hard"]]
-    assert score(Bleu, ["i am so sorry to hear that", ""], references)["bleu4"] == pytest.approx(
-        47.4869, abs=5e-5
-    )
-
-
-def test_short_replies_have_no_four_grams():
-    assert score(Bleu, ["so sorry"], [["so sorry"]]) == pytest.approx({"bleu2": 100, "bleu3": 0, "bleu4": 0})
-
-
-def test_distinct_pools_n_grams_without_crossing_replies():
-    found = score(Distinct, ["i am sorry", "i am here", "i am sorry"], [])
-    assert found == pytest.approx({"distinct1": 400 / 9, "distinct2": 50})
-    assert score(Distinct, ["hi"], [])["distinct2"] is None
-
-
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        ["I'm sorry!", "i am sorry !", "i ' m sorry !", "I’m sorry!", "i 'm sorry!"],
-        ["Don't, it's OK", "do n't , it 's ok", "don ' t , it ' s ok", "do not, it is ok"],
-        ["I can't and won't", "i cannot and will not", "i ca n't and wo n't"],
-        ["Mum's dog", "mum ' s dog"],
-    ],
-)
-def test_the_default_tokeniser_ignores_surface_form(spellings):
-    assert len({tokenize(text, "normalized") for text in spellings}) == 1
+from tests.factories import corpus_rows, import_file, write_csv
 
 
 def test_a_file_and_its_dataset_are_scored_alike_on_shared_held_out_items(project, as_json, tmp_path):
@@ -61,7 +14,7 @@ def test_a_file_and_its_dataset_are_scored_alike_on_shared_held_out_items(projec
     rows += [[n, "Hi", "so sorry", "B", "", "test"] for n in (1, 2)]
     import_file(project, path := write_csv(tmp_path / "a.csv", rows))
     found = as_json("score", path, "--metrics", "bleu,distinct")
-    assert found == as_json("score", "--dataset", "data", "--metrics", "bleu,distinct")
+    assert found | {"human": []} == as_json("score", "--dataset", "data", "--metrics", "bleu,distinct")
     assert (found["items"], found["left_out"], found["systems"]["B"]["empty"]) == (2, 1, 2)
     assert found["systems"]["A"]["bleu2"] == pytest.approx(100)
     assert "tokenize:normalized" in found["signatures"]["bleu"]
@@ -83,3 +36,50 @@ def test_bleu_needs_references_and_distinct_does_not(as_json, tmp_path):
 def test_whitespace_tokens_give_the_published_bleu(as_json, public_data, name, published):
     found = as_json("score", public_data / f"ed_outputs_fu/raw/{name}.csv", "--tokenize", "whitespace")
     assert [round(found["systems"]["generated"][f"bleu{n}"], 2) for n in (2, 3, 4)] == published
+
+
+def test_the_default_tokeniser_lifts_the_penalty_on_untokenised_text(as_json, public_data):
+    def bleu2(name):
+        return as_json("score", public_data / f"ed_outputs_fu/raw/{name}.csv")["systems"]["generated"][
+            "bleu2"
+        ]
+
+    assert bleu2("moel") == pytest.approx(8.63, abs=0.1)
+    assert bleu2("chatgpt_causality") > 8.28  # 3.95 by whitespace
+
+
+def test_every_response_has_its_own_row(project, command, tmp_path):
+    import_file(project, path := write_csv(tmp_path / "a.csv", corpus_rows(30)))
+    text = command("score", path, "--limit", 25, "--responses", tmp_path / "file.csv", "--tests")
+    assert all(
+        words in text for words in ("Scores on 25 items", "References", "Holm p", "tokenize:normalized")
+    )
+    command("score", "--dataset", "data", "--limit", 25, "--responses", tmp_path / "dataset.csv")
+    assert (tmp_path / "file.csv").read_text() == (tmp_path / "dataset.csv").read_text()
+    rows = list(csv.DictReader((tmp_path / "file.csv").read_text().splitlines()))
+    assert [(row["system"], row["length"], row["bleu2"][:5]) for row in rows[2:4]] == [
+        ("sysC", "3.0", "57.73"),
+        ("reference", "3.0", ""),
+    ]
+    assert len(rows) == 25 * 4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--set", "over=tokens"], "name the metric too"),
+        (["--set", "distinct.over=words"], "'n-grams' or 'tokens'"),
+        (["--set", "bertscore.layer=2"], "not among the chosen metrics"),
+        (["--set", "bleu.tokenize=whitespace"], "one tokeniser"),
+        (["--metrics", "perplexity"], "generated on this site"),
+        (["--metrics", "emotion"], "no emotion column"),
+        (["--metrics", "epitome"], "train --method epitome"),
+        (["--metrics", "words"], "--lexicon"),
+        (["--metrics", "bertscore", "--set", "bertscore.model=unknown"], "no usual layer"),
+        (["--responses", "missing/a.csv"], "no folder"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused_before_a_job_starts(dataset, command, options, message):
+    with pytest.raises(CommandError, match=message):
+        command("score", "--dataset", "data", *options)
+    assert not dataset.jobs.exists()

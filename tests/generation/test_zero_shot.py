@@ -3,20 +3,20 @@ import shutil
 import pytest
 
 from annotation.corpus.turns import turns
-from annotation.errors import InputError
-from generation.methods import configure
 from generation.methods.base import Input
-from generation.methods.zero_shot import clean_reply
+from generation.methods.zero_shot import ZeroShot, clean_reply
+from generation.presets import configure
 
 CONTEXTS = ["Hi", "I lost my job today and I cannot sleep.", "One\nTwo\nThree", "Listener first\nthen me"]
 
 
 @pytest.fixture
-def generate(tiny_model):
+def generate(tiny_model, progress):
     def generate(contexts=CONTEXTS, seed=1, **settings):
-        method = configure("zero-shot", "small", {"model": tiny_model, "max_new_tokens": 8, **settings})
-        inputs = [Input(n, turns(context, "dialogues")) for n, context in enumerate(contexts)]
-        return {out.item: out.details for batch in method.generate(inputs, seed) for out in batch.outputs}
+        method = configure(ZeroShot, "small", {"model": tiny_model, "max_new_tokens": 8, **settings})
+        inputs = [Input(str(n), turns(context, "dialogues")) for n, context in enumerate(contexts)]
+        batches = method.load(progress.locate(method.model), progress).generate(inputs, seed)
+        return {int(out.key): out.details for batch in batches for out in batch}
 
     return generate
 
@@ -27,8 +27,32 @@ def test_a_reply_is_the_same_in_any_batch(generate):
     assert len({details["raw"] for details in alone.values()}) > 1
 
 
-def test_sampling_follows_the_seed(generate):
-    assert generate(temperature=1) == generate(temperature=1) != generate(temperature=1, seed=2)
+def test_sampling_follows_the_seed_and_not_the_batch(generate):
+    assert generate(temperature=1) == generate(temperature=1, batch_size=1) != generate(temperature=1, seed=2)
+
+
+def test_sampled_tokens_follow_the_tempered_distribution():
+    import torch
+
+    from generation.causal_model import _Sampler
+
+    scores = torch.tensor([[0.0, 0.64, 0.0, 0.04, 0.0]]).log().repeat(5000, 1)
+    chosen = _Sampler([f"1:{n}" for n in range(5000)], temperature=2)(None, scores).argmax(-1)
+    assert (chosen.bincount(minlength=5) / 5000).tolist() == pytest.approx([0, 0.8, 0, 0.2, 0], abs=0.02)
+
+
+def test_a_real_allocation_failure_halves_the_batch_and_changes_no_reply(generate, progress, monkeypatch):
+    import torch
+    from transformers import LlamaForCausalLM
+
+    expected, forward = generate(), LlamaForCausalLM.generate
+
+    def greedy_for_memory(model, **inputs):
+        torch.empty(2**60 if len(inputs["input_ids"]) > 2 else 1, dtype=torch.uint8)
+        return forward(model, **inputs)
+
+    monkeypatch.setattr(LlamaForCausalLM, "generate", greedy_for_memory)
+    assert (generate(batch_size=8), progress.halvings) == (expected, 2)
 
 
 def test_turns_become_chat_messages_and_text_is_never_a_control_token(generate):
@@ -62,16 +86,6 @@ def test_a_template_without_a_system_role_gets_the_instruction_in_the_first_turn
 
 def test_four_bit_loading_changes_the_weights(generate):
     assert generate(four_bit=True) != generate()
-
-
-def test_pickled_weights_are_refused(generate, tiny_model, tmp_path):
-    import torch
-    from safetensors.torch import load_file
-
-    folder = shutil.copytree(tiny_model, tmp_path / "pickled", ignore=shutil.ignore_patterns("*.safetensors"))
-    torch.save(load_file(f"{tiny_model}/model.safetensors"), folder / "pytorch_model.bin")
-    with pytest.raises(InputError, match="safetensors weights"):
-        generate(model=str(folder))
 
 
 @pytest.mark.parametrize(

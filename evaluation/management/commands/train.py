@@ -2,45 +2,64 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation.errors import InputError
 from annotation.management import options
-from annotation.management.base import SiteCommand, progress_bar
-from evaluation.causes.jobs import FOLDS, create_training_job
+from annotation.management.base import SiteCommand
+from evaluation.causes.jobs import create_file_training_job, create_training_job
+from evaluation.classifiers import RECIPES
+from evaluation.classifiers.base import OWN
+from evaluation.classifiers.jobs import create_classifier_jobs
+from evaluation.classifiers.quality import quality_text
 from evaluation.terminal import detector_text
-from generation.management.foreground import run_to_end
-from generation.models import Detector
+from generation.management.foreground import add_queue, queue_of, run_to_end
+from generation.presets import configure
+
+DETECTOR = "cause-detector"
 
 
 class Command(SiteCommand):
-    help = "Train a model, and print its quality on held-out data."
+    help = "Train a model, and print its quality on held-out data. Run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--method", required=True, choices=["cause-detector"])
-        source = parser.add_mutually_exclusive_group(required=True)
-        source.add_argument("file", nargs="?", type=Path, help="A table of causes with each sentence's text.")
-        source.add_argument("--study", metavar="NAME", help="A cause study with a gold set.")
-        parser.add_argument("--seed", type=int, default=1, help="Decides which posts are held out together.")
+        parser.add_argument("--method", required=True, choices=[*RECIPES, DETECTOR])
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="The labelled data.")
+        parser.add_argument("--study", metavar="NAME", help=f"For {DETECTOR}: a study with a gold set.")
+        options.add_model_settings(parser)
+        parser.add_argument("--checkpoint", help="A finished classifier to take in. FILE then measures it.")
+        parser.add_argument("--seed", type=int, default=1, help="Decides what is held out, and the training.")
+        add_queue(parser)
         options.add_map(parser)
         options.add_project(parser)
         options.add_format(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        if given["file"] is None:
-            run_to_end(job := create_training_job(options.find_study(given["study"], given), given["seed"]))
-            quality = job.result
+        if given["method"] == DETECTOR:
+            self._detector(given)
         else:
-            quality = self._train_on_file(given)
-        self.report(given, quality, lambda: detector_text(quality))
+            self._classifiers(given)
 
-    def _train_on_file(self, given: dict[str, Any]) -> dict[str, Any]:
-        from evaluation.causes.examples import ALIASES, from_file
-        from evaluation.causes.training import train_detector
+    def _detector(self, given: dict[str, Any]) -> None:
+        from evaluation.causes.examples import ALIASES
 
-        project, posts = (
-            options.find_project(given),
-            from_file(given["file"], options.mapping(given, ALIASES)),
-        )
-        with progress_bar("step") as report:
-            classifier, quality = train_detector(posts, given["seed"], lambda done: report(done, FOLDS + 1))
-        quality["source"] = f"the annotators' labels in {given['file'].name}"
-        Detector.objects.create(project=project, classifier=classifier, quality=quality)
-        return quality
+        if len(given["files"]) + bool(given["study"]) != 1 or options.changes(given) or given["checkpoint"]:
+            raise InputError(f"{DETECTOR} takes either one FILE or --study, and no model or settings.")
+        if given["study"]:
+            job = create_training_job(options.find_study(given["study"], given), given["seed"])
+        else:
+            project, chosen = options.find_project(given), options.mapping(given, ALIASES)
+            job = create_file_training_job(project, given["files"][0], chosen, given["seed"])
+        run_to_end(job)
+        self.report(given, job.result, lambda: detector_text(job.result))
+
+    def _classifiers(self, given: dict[str, Any]) -> None:
+        if given["study"] or (given["checkpoint"] and given["model"]):
+            raise InputError(f"{given['method']} takes files, and either --model or --checkpoint.")
+        if given["checkpoint"]:
+            given |= {"preset": OWN, "model": given["checkpoint"]}
+        kind = RECIPES[given["method"]]
+        recipe = configure(kind, given["preset"], {"seed": given["seed"]} | options.changes(given))
+        files, chosen = [(path.name, path) for path in given["files"]], options.mapping(given, kind.aliases)
+        jobs = create_classifier_jobs(options.find_project(given), recipe, files, chosen, queue_of(given))
+        run_to_end(*jobs)
+        found = [{"number": job.pk, **job.result, "provenance": job.provenance} for job in jobs]
+        self.report(given, {"classifiers": found}, lambda: "\n\n".join(map(quality_text, found)))

@@ -4,8 +4,9 @@ from typing import Any
 from annotation.errors import InputError, counted, quoted, validated
 from annotation.management import options
 from annotation.management.base import SiteCommand
-from generation.management.foreground import run_to_end
-from generation.methods import METHODS, configure
+from generation.management.foreground import add_queue, queue_of, run_to_end
+from generation.methods import METHODS
+from generation.presets import configure, registered
 from generation.runs import RunSpec, create_run
 
 
@@ -17,9 +18,10 @@ class Command(SiteCommand):
         parser.add_argument("--dataset", metavar="NAME")
         parser.add_argument("--method")
         parser.add_argument("--system", metavar="NAME", help="The name of the new system.")
-        parser.add_argument("--preset", default="small", help="small (the default) or paper.")
-        parser.add_argument("--model", help="A Hugging Face model id or a folder.")
-        parser.add_argument("--set", type=options.pair, action="append", default=[], metavar="SETTING=VALUE")
+        options.add_model_settings(parser)
+        help_text = "By default --seed. Change only this one to repeat a run on the same items."
+        parser.add_argument("--sampling-seed", type=int, metavar="N", help=help_text)
+        add_queue(parser)
         options.add_selection(parser)
         options.add_project(parser)
         options.add_format(parser)
@@ -43,14 +45,14 @@ class Command(SiteCommand):
             return
         if missing := [f"--{name}" for name in ("dataset", "method", "system") if given[name] is None]:
             raise InputError(f"Give {' and '.join(missing)}, or --list.")
-        overrides = dict(given["set"]) | (
-            {"model": options.model_name(given["model"])} if given["model"] else {}
-        )
-        method = configure(given["method"], given["preset"], overrides)
+        method = configure(registered(METHODS, given["method"]), given["preset"], options.changes(given))
         dataset = options.find_dataset(given["dataset"], given)
         chosen = {"system": given["system"], "method": method.key, "settings": method.model_dump()}
-        spec = validated(RunSpec, chosen | {"selection": options.selection(given, dataset)})
-        job = create_run(dataset, spec)
-        run_to_end(job)
+        chosen |= {"selection": options.selection(given, dataset), "sampling_seed": given["sampling_seed"]}
+        run_to_end(job := create_run(dataset, spec := validated(RunSpec, chosen), queue_of(given)))
         added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {counted(job.total, 'response')}."
-        self.report(given, {"system": spec.system, **job.result}, lambda: added)
+        self.report(
+            given,
+            {"system": spec.system, **job.result, "provenance": job.system and job.system.provenance},
+            lambda: added,
+        )

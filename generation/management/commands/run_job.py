@@ -6,8 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from generation.execution import perform
-from generation.jobs import Attempt
+from generation.jobs.execution import perform
 from generation.models import Job
 
 
@@ -22,7 +21,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         threading.Thread(target=_exit_with_parent, daemon=True).start()
-        perform(Attempt(Job.objects.get(pk=given["job"]), given["attempt"]))
+        if job := Job.objects.filter(pk=given["job"], attempt=given["attempt"]).first():
+            perform(job)
 
 
 def _exit_with_parent() -> None:

@@ -1,0 +1,78 @@
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.access import project_for, projects_of, signed_in
+from annotation.forms import errors_into
+from annotation.forms.files import FilesField, on_disk
+from annotation.offload import offload
+from evaluation.classifiers import RECIPES
+from evaluation.classifiers.jobs import classifiers_of, create_classifier_jobs
+from generation import storage
+from generation.forms import PresetForm
+from generation.jobs.tasks import enqueue
+from generation.models import Bundle, TrainedModel
+from generation.presets import registered
+
+
+class TrainingForm(PresetForm):
+    data_files = FilesField(label="Data", required=False)
+
+
+def _model_for(request: HttpRequest, pk: int) -> TrainedModel:
+    return get_object_or_404(TrainedModel, pk=pk, job__project__in=projects_of(request))
+
+
+def models(request: HttpRequest, pk: int) -> HttpResponse:
+    project = project_for(request, pk)
+    recipes = [(key, recipe.title, recipe.summary) for key, recipe in RECIPES.items()]
+    context = {"project": project, "recipes": recipes, "models": classifiers_of(project)}
+    return render(request, "evaluation/classifiers/models.html", context)
+
+
+def train(request: HttpRequest, pk: int) -> HttpResponse:
+    project, kind = (
+        project_for(request, pk),
+        registered(RECIPES, request.GET.get("method", next(iter(RECIPES)))),
+    )
+    form = TrainingForm(
+        request.POST or None, request.FILES or None, kind=kind, preset=request.GET.get("preset", "small")
+    )
+    if form.is_valid():
+        with errors_into(form), on_disk(form.cleaned_data["data_files"]) as files:
+            recipe = form.configured(signed_in(request).is_superuser)
+            jobs = offload(create_classifier_jobs, project, recipe, files, {}, form.chosen_queue())
+            first, *others = map(enqueue, jobs)
+            return redirect("jobs", pk) if others else redirect(first)
+    return render(request, "evaluation/classifiers/train.html", {"project": project, "form": form})
+
+
+def download(request: HttpRequest, pk: int) -> FileResponse:
+    model = _model_for(request, pk)
+    with tempfile.TemporaryDirectory() as folder:
+        offload(_pack, model.bundle, path := Path(folder, "model.zip"))
+        return FileResponse(path.open("rb"), as_attachment=True, filename=f"{model.task}-{model.pk}.zip")
+
+
+def _pack(bundle: Bundle, path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in bundle.files:
+            with (
+                storage.open_file(bundle, name) as source,
+                archive.open(name, "w", force_zip64=True) as target,
+            ):
+                shutil.copyfileobj(source, target)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    job = _model_for(request, pk).job
+    job.delete()
+    messages.success(request, f"Deleted classifier {pk}. Finished leaderboards keep its scores.")
+    return redirect("models", job.project_id)

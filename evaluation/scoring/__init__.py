@@ -1,0 +1,1 @@
+"""Scores systems with automatic metrics, on the items that all of them answered."""

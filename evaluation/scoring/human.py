@@ -1,0 +1,94 @@
+"""How well each metric follows the judgments of a study on the same dataset."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from annotation.models import Study
+from annotation.studies.progress import progress_of
+from evaluation.analysis.judgments import Judgments
+from evaluation.analysis.stored import study_judgments
+from evaluation.scoring.jobs import response_values
+from evaluation.stats.basics import Codes, Values, group_means
+from evaluation.stats.correlation import spearman
+from evaluation.stats.ranking import MIN_ITEMS
+from generation.models import Job
+
+Json = dict[str, Any]
+
+
+def correlations(pk: int, study: Study) -> Json:
+    """For a finished scoring job. Only responses that were both scored and judged count."""
+    job, judgments = Job.objects.get(pk=pk), study_judgments(study)
+    return {
+        "study": study.name,
+        "protocol": study.spec.protocol,
+        "simulated": bool(judgments and judgments.simulated),
+        "running": study.state != Study.State.CLOSED and not progress_of([study])[study].complete,
+        "criteria": list(_by_criterion(job, judgments)) if judgments else [],
+    }
+
+
+def _by_criterion(job: Job, judgments: Judgments) -> Iterator[Json]:
+    assert job.dataset
+    board, values = job.result, response_values(job)
+    places = {pk: place for place, pk in enumerate(job.items)}
+    by_key = {key: places.get(pk, -1) for pk, key in job.dataset.items.values_list("pk", "key")}
+    scored = {name: place for place, name in enumerate(board["order"])}
+    item_at = np.array([by_key[key] for key in judgments.items])
+    # A subject is a system, or in an A/B study a pair of them.
+    subjects = [*judgments.pairs, *((name,) for name in judgments.systems if not judgments.pairs)]
+    sides = np.array([[scored.get(name, -1) for name in subject] for subject in subjects])
+    rows = judgments.rows.where(
+        (item_at[judgments.rows.item] >= 0) & (sides.min(1) >= 0)[judgments.rows.subject]
+    )
+    for number, criterion in enumerate(judgments.criteria):
+        if not len((own := rows.where(rows.criterion == number)).value):
+            continue
+        unit = own.unit
+        first = np.unique(unit, return_index=True)[1]
+        item, side, human = item_at[own.item[first]], sides[own.subject[first]], group_means(unit, own.value)
+        metric = values[item, side[:, 0]] - (values[item, side[:, 1]] if judgments.pairs else 0)
+        leads = _leads(item, side, human)
+        found = {
+            column: _correlation(item, metric[:, n], human, bool(judgments.pairs))
+            | _alike(board, column, leads)
+            for n, column in enumerate(board["columns"])
+        }
+        yield {"criterion": criterion, "items": len(set(item)), "n": len(human), "metrics": found}
+
+
+def _correlation(item: Codes, metric: Values, human: Values, paired: bool) -> Json:
+    defined = ~np.isnan(metric)
+    item, metric, human = item[defined], metric[defined], human[defined]
+    if len(np.unique(item)) < MIN_ITEMS:
+        return {"value": None, "ci": None, "reason": f"fewer than {MIN_ITEMS} items"}
+    if paired:  # which system of a pair comes first is arbitrary, so both orders count
+        item, metric, human = np.tile(item, 2), np.append(metric, -metric), np.append(human, -human)
+    found = spearman(item, metric, human)
+    return asdict(found) | {"reason": "no variation" if found.value is None else None}
+
+
+def _leads(item: Codes, side: Codes, human: Values) -> dict[tuple[int, int], float]:
+    """By how much people put the first of two systems ahead, on the items that both were judged on."""
+    if side.shape[1] == 2:
+        return {(a, b): human[(side == (a, b)).all(1)].mean() for a, b in np.unique(side, axis=0).tolist()}
+    table = np.full((item.max() + 1, side.max() + 1), np.nan)
+    table[item, side[:, 0]] = human
+    return {
+        (a, b): np.nansum(table[:, a] - table[:, b]) for a, b in combinations(np.unique(side).tolist(), 2)
+    }
+
+
+def _alike(board: Json, column: str, leads: dict[tuple[int, int], float]) -> Json:
+    """Of the pairs of systems that people did not tie, how many the leaderboard orders as they do."""
+    ranks = [board["ranks"][name][column] for name in board["order"]]
+    signs = [
+        (ranks[b] - ranks[a]) * lead
+        for (a, b), lead in leads.items()
+        if ranks[a] and ranks[b] and abs(lead) > 1e-9
+    ]
+    return {"pairs": len(signs), "pairs_ordered_alike": int(sum(sign > 0 for sign in signs))}

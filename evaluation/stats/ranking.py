@@ -1,0 +1,72 @@
+"""Intervals and paired tests for systems, from bootstrap draws that share their resampled items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evaluation.stats.basics import NEGLIGIBLE, Interval, Values, t_interval, t_p_value
+from evaluation.stats.resampling import estimate
+
+MIN_ITEMS = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One system, or the mean of several runs of a method."""
+
+    draws: Values  # its value, then its value in each resample
+    runs: int = 1
+    spread: float = 0.0  # the standard deviation between runs
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Values]) -> "Entry":
+        spread = np.std([run[0] for run in runs], ddof=1) if len(runs) > 1 else 0.0
+        return cls(np.mean(runs, axis=0), len(runs), float(spread))
+
+    @property
+    def value(self) -> float | None:
+        return None if np.isnan(self.draws[0]) else float(self.draws[0])
+
+    def distance_to(self, target: "Entry") -> "Entry":
+        return replace(self, draws=abs(self.draws - target.draws))
+
+    def interval(self, items: int) -> Interval | None:
+        if self.value is None or items < 2:
+            return None
+        if self.runs > 1 and (error := _error(self.draws, [self], items)):
+            return t_interval(self.value, *error)
+        return estimate(self.draws).ci
+
+
+@dataclass(frozen=True)
+class Difference:
+    difference: float
+    ci: Interval | None = None
+    p: float | None = None
+    reason: str | None = None
+
+
+def difference(a: Entry, b: Entry, items: int) -> Difference:
+    """The difference over its bootstrap error, against Student's t. For two means it is the paired t-test.
+
+    Counting resamples instead would put a floor under p, and no pair in a large table could pass Holm's test.
+    """
+    draws = a.draws - b.draws
+    if items < MIN_ITEMS:
+        return Difference(float(draws[0]), reason=f"fewer than {MIN_ITEMS} items")
+    if (found := _error(draws, [a, b], items)) is None:
+        return Difference(float(draws[0]), reason="no variation")
+    value, (error, df) = float(draws[0]), found
+    return Difference(value, t_interval(value, error, df), t_p_value(value / error, df))
+
+
+def _error(draws: Values, entries: Sequence[Entry], items: int) -> tuple[float, float] | None:
+    """The standard error from items and from seeds, with Satterthwaite's degrees of freedom."""
+    defined = draws[1:][~np.isnan(draws[1:])]
+    parts = [(float(defined.var()) * items / (items - 1) if len(defined) else 0.0, items - 1)]
+    parts += [(entry.spread**2 / entry.runs, entry.runs - 1) for entry in entries if entry.runs > 1]
+    variance = sum(part for part, _ in parts)
+    if variance <= NEGLIGIBLE * max(float(entry.draws[0]) ** 2 for entry in entries):
+        return None
+    return variance**0.5, variance**2 / sum(part**2 / df for part, df in parts)

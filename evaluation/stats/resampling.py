@@ -1,0 +1,55 @@
+"""The bootstrap over whole units, such as items or posts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from evaluation.stats.basics import SIGNIFICANCE, Interval, Values
+
+RESAMPLES = 2000
+AT_ONCE = 2_000_000  # weights in memory
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    ci: Interval | None
+
+
+def unit_weights(units: int, resamples: int = RESAMPLES, seed: int = 0) -> Iterator[Values]:
+    """First the sample itself, then its resamples. The same seed pairs the systems that are compared."""
+    yield np.ones(units)
+    random = np.random.default_rng(seed)
+    for _ in range(resamples):
+        yield np.bincount(random.integers(units, size=units), minlength=units).astype(float)
+
+
+def resampled_sums(counts: Values, resamples: int = RESAMPLES, seed: int = 0) -> Values:
+    """Sums `counts` over its first axis, the units, once for each of `unit_weights`."""
+    flat, weights = counts.reshape(len(counts), -1), unit_weights(len(counts), resamples, seed)
+    sums = []
+    while block := list(islice(weights, max(1, AT_ONCE // len(counts)))):
+        sums.append(np.array(block) @ flat)
+    return np.concatenate(sums).reshape(-1, *counts.shape[1:])
+
+
+def percentile_interval(draws: Values) -> Interval:
+    low, high = np.quantile(draws, [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2])
+    return float(low), float(high)
+
+
+def estimate(draws: Values) -> Estimate:
+    """From a statistic's value for each of `unit_weights`, NaN where undefined."""
+    if np.isnan(draws[0]):
+        return Estimate(None, None)
+    defined = draws[1:][~np.isnan(draws[1:])]
+    return Estimate(float(draws[0]), percentile_interval(defined) if len(defined) else None)
+
+
+def ratio(above: Values, below: Values) -> Values:
+    """NaN where there is nothing to divide by."""
+    shape = np.broadcast_shapes(np.shape(above), np.shape(below))
+    quotient: Values = np.divide(above, below, out=np.full(shape, np.nan), where=below > 0)
+    return quotient

@@ -1,0 +1,46 @@
+from typing import Any
+
+from django import template
+from django.core.cache import cache
+from django.utils.safestring import mark_safe
+
+from annotation.offload import offload
+from evaluation.classifiers import quality
+from evaluation.classifiers.jobs import TASKS
+from evaluation.scoring.layout import columns_of, table_rows
+from generation.models import Job
+
+register = template.Library()
+register.filter("task_title", lambda task: TASKS[task])
+
+
+@register.inclusion_tag("evaluation/classifiers/quality.html")
+def classifier_quality(result: dict[str, Any]) -> dict[str, Any]:
+    if not result["held_out"]:
+        return {"unknown": quality.quality_line(result)}
+    return {
+        "result": result,
+        "rows": quality.quality_rows(result),
+        "measured_on": quality.measured_on(result),
+    }
+
+
+@register.inclusion_tag("evaluation/scoring/table.html")
+def scores_table(job: Job) -> dict[str, Any]:
+    board = job.result
+    return {"job": job, "board": board, "columns": columns_of(board), "rows": table_rows(board, board)}
+
+
+@register.simple_tag
+def loss_chart(job: Job) -> str:
+    """One cache entry a job, however often its page polls."""
+    losses, svg = cache.get(key := f"losses-{job.pk}", (None, ""))
+    if losses != job.losses:
+        cache.set(key, (job.losses, svg := offload(_draw, job.losses)))
+    return mark_safe(str(svg))
+
+
+def _draw(losses: list[list[Any]]) -> str:
+    from evaluation.dashboard.drawing import loss_curve
+
+    return loss_curve(losses)

@@ -1,0 +1,1 @@
+"""Neural text classifiers: for emotion, and for EPITOME's levels of empathy."""

@@ -1,0 +1,1 @@
+"""The one mechanism behind generation, training and scoring."""

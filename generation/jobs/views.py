@@ -1,0 +1,90 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.access import project_for, projects_of
+from annotation.errors import quoted
+from annotation.models import Response
+from generation.jobs import states
+from generation.jobs.tasks import enqueue
+from generation.jobs.workers import live_workers, missing_worker, served_queues
+from generation.models import Job
+
+EXAMPLES = 3
+JOBS_PER_PAGE = 25
+LOG_LINES = 200
+
+
+def job_for(request: HttpRequest, pk: int, **conditions: Any) -> Job:
+    jobs = Job.objects.defer("items").select_related("project", "dataset").filter(**conditions)
+    return get_object_or_404(jobs, pk=pk, project__in=projects_of(request))
+
+
+def listing(request: HttpRequest, jobs: QuerySet[Job]) -> dict[str, Any]:
+    states.requeue_silent()
+    light = jobs.defer("items", "result", "losses", "spec").select_related("dataset").order_by("-pk")
+    page, served = Paginator(light, JOBS_PER_PAGE).get_page(request.GET.get("page")), served_queues()
+    return {
+        "page": page,
+        "jobs": [(job, missing_worker(job, served)) for job in page],
+        "active": any(job.active for job in page),
+    }
+
+
+def jobs(request: HttpRequest, pk: int) -> HttpResponse:
+    project = project_for(request, pk)
+    context = {"project": project, "workers": live_workers()} | listing(request, project.jobs.all())
+    return render(request, "generation/jobs.html", context)
+
+
+def job(request: HttpRequest, pk: int) -> HttpResponse:
+    states.requeue_silent()
+    found = job_for(request, pk)
+    latest = Response.objects.filter(system__job=found).select_related("item").order_by("-pk")[:EXAMPLES]
+    context = {
+        "job": found,
+        "project": found.project,
+        "dataset": found.dataset,
+        "latest": latest,
+        "missing_worker": missing_worker(found, served_queues()),
+        "log": list(found.log.order_by("-pk")[:LOG_LINES])[::-1],
+    }
+    return render(request, "generation/job.html", context)
+
+
+def log(request: HttpRequest, pk: int) -> HttpResponse:
+    lines = (
+        f"{line.created:%Y-%m-%d %H:%M:%S} {line.text}\n" for line in job_for(request, pk).log.order_by("pk")
+    )
+    return HttpResponse(lines, content_type="text/plain; charset=utf-8")
+
+
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    states.cancel(found := job_for(request, pk))
+    return redirect(found)
+
+
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    states.retry(found := job_for(request, pk))
+    return redirect(enqueue(found))
+
+
+@require_POST
+def move_to_cpu(request: HttpRequest, pk: int) -> HttpResponse:
+    states.move(found := job_for(request, pk), Job.Queue.CPU)
+    return redirect(enqueue(found))
+
+
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    if not states.discard(found := job_for(request, pk)):
+        return redirect(found)
+    messages.success(request, f"Discarded {quoted(found.title)}.")
+    return redirect("jobs", found.project_id)

@@ -1,0 +1,29 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@register.filter
+def flattened(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Nested settings as names and readable values, without the empty ones."""
+    rows = []
+    for name, value in settings.items():
+        if name == "settings":
+            rows += flattened(value)
+        elif isinstance(value, Mapping):
+            inner = flattened(value)
+            rows += [(name, " · ".join(f"{key} {text}" for key, text in inner))] * bool(inner)
+        elif value not in (None, "", []):
+            rows.append((name, ", ".join(map(str, value)) if isinstance(value, list) else str(value)))
+    return rows

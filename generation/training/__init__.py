@@ -1,0 +1,1 @@
+"""Training a torch model as a job."""
