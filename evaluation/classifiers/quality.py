@@ -30,17 +30,12 @@ def quality_line(result: Json) -> str:
     )
 
 
-def quality_rows(result: Json) -> list[list[str]]:
+def quality_rows(result: Json) -> list[tuple[str, list[tuple[str, str]]]]:
     held_out = result["held_out"]
     names = {"classifier": "Classifier", "majority": f"Majority baseline (“{held_out['majority_label']}”)"}
+    cells = {row: [held_out[row][measure] for measure in MEASURES] for row in names}
     return [
-        [
-            name,
-            *(
-                f"{percent(one['value'], 1)} {percent_interval(one['ci'], 1)}"
-                for one in map(held_out[row].get, MEASURES)
-            ),
-        ]
+        (name, [(percent(one["value"], 1), percent_interval(one["ci"], 1)) for one in cells[row]])
         for row, name in names.items()
     ]
 
@@ -51,5 +46,7 @@ def quality_text(result: Json) -> str:
     title = f"{TASKS[result['task']]}, number {result['number']}, from {result['model']}"
     if not result["held_out"]:
         return f"{title}\n{quality_line(result)}"
-    table = tabulate(quality_rows(result), ["", *MEASURES.values()])
+    table = tabulate(
+        [[name, *map(" ".join, cells)] for name, cells in quality_rows(result)], ["", *MEASURES.values()]
+    )
     return f"{title}\nOn {measured_on(result)}, with 95% intervals\n{table}"

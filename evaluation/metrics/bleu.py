@@ -67,8 +67,8 @@ class SentenceBleu(Metric):
             apart = scores([(case, [text]) for case in scope.cases for text in case.references])
             mean = np.add.reduceat(apart, sizes.cumsum() - sizes) / sizes[:, None]
         columns = [
-            Column("sentence_bleu", f"Sentence BLEU-{self.order}, mean over references", mean_at(0)),
-            Column("sentence_bleu_all", f"Sentence BLEU-{self.order}, all references", mean_at(2)),
+            Column("sentence_bleu", "Sentence BLEU, mean", mean_at(0)),
+            Column("sentence_bleu_all", "Sentence BLEU, all", mean_at(2)),
         ]
         counts = np.stack([mean, np.ones_like(mean), at_once, np.ones_like(mean)], -1)
         return Measured(

@@ -1,5 +1,6 @@
 """Distinct-1 and 2, from 0 to 100. No n-gram crosses from one response to the next."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from evaluation.stats.basics import Values
 
 ORDERS = (1, 2)
+
+
+def _pooled(index: int, counts: "Values") -> "Values":
+    return mean_at(index, 100)(counts).clip(max=100)  # a resample of shares can exceed its n-grams
 
 
 class _Distinct(Metric):
@@ -44,7 +49,7 @@ class Distinct(_Distinct):
 
     def measure(self, scope: "Scope") -> Measured:
         columns = [
-            Column(f"distinct{n}", f"Distinct-{n}", mean_at(4 * n - 4, 100), each=mean_at(4 * n - 2, 100))
+            Column(f"distinct{n}", f"Distinct-{n}", partial(_pooled, 4 * n - 4), each=mean_at(4 * n - 2, 100))
             for n in ORDERS
         ]
         return Measured(columns, self._counts(scope), self.signature(level="corpus", scale="0-100"))

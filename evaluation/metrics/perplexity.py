@@ -25,13 +25,13 @@ def perplexity(counts: "Values") -> "Values":
 class Perplexity(Metric):
     key = "perplexity"
     title = "Perplexity"
-    summary = "Of the reference, under the model and prompt of each system generated here."
+    summary = "Of the reference, under each system's own model and prompt."
     needs_references = True
     uses_model = True
 
     def settled(self, available: Available) -> Self:
         if not available.runs:
-            raise InputError("Perplexity needs a system's model, so one that was generated on this site.")
+            raise InputError("Perplexity needs a system that was generated on this site.")
         return super().settled(available)
 
     def measure(self, scope: "Scope") -> Measured:

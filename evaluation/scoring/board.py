@@ -14,8 +14,8 @@ from evaluation.scoring.seeds import group_by_method
 from evaluation.scoring.spec import ScoringSpec
 from evaluation.stats.basics import SIGNIFICANCE, Values
 from evaluation.stats.family import holm
-from evaluation.stats.ranking import Entry, difference
-from evaluation.stats.resampling import resampled_sums
+from evaluation.stats.ranking import Entry, difference, swap_p
+from evaluation.stats.resampling import half_sums, resampled_sums
 
 Json = dict[str, Any]
 
@@ -33,6 +33,7 @@ class _Drawn:
     column: Column
     metric: str
     draws: dict[str, Values]  # by row
+    halves: dict[str, Values]  # counts summed over all items, then over random halves
     scales: Mapping[str, str]
 
 
@@ -44,11 +45,11 @@ def score(spec: ScoringSpec, scope: Scope, left_out: int) -> Scores:
         measured = metric.measure(scope)
         sums = resampled_sums(measured.counts, RESAMPLES, spec.selection.seed)
         signatures[metric.key], notes[metric.key] = measured.signature, measured.notes
+        halves = half_sums(measured.counts, RESAMPLES, spec.selection.seed).swapaxes(0, 1)
         for column in measured.columns:
+            draws = dict(zip(rows, column.value(sums).T, strict=True))
             drawn.append(
-                _Drawn(
-                    column, metric.key, dict(zip(rows, column.value(sums).T, strict=True)), measured.scales
-                )
+                _Drawn(column, metric.key, draws, dict(zip(rows, halves, strict=True)), measured.scales)
             )
             each.append((column.each or column.value)(measured.counts))
 
@@ -90,9 +91,7 @@ def _table(runs: dict[str, list[str]], drawn: Sequence[_Drawn], items: int, empt
     table |= {part: {name: {} for name in runs} for part in ("systems", "intervals", "ranks", "spread")}
     for one in drawn:
         entries = {name: Entry.of_runs([one.draws[run] for run in own]) for name, own in runs.items()}
-        ranks, comparisons = _compare(
-            one, entries, {n: one.scales.get(own[0]) for n, own in runs.items()}, items
-        )
+        ranks, comparisons = _compare(one, entries, runs, items)
         table["comparisons"] += comparisons
         for name, entry in entries.items():
             table["systems"][name][one.column.key] = entry.value
@@ -106,20 +105,25 @@ def _table(runs: dict[str, list[str]], drawn: Sequence[_Drawn], items: int, empt
 
 
 def _compare(
-    drawn: _Drawn, entries: dict[str, Entry], scales: Mapping[str, str | None], items: int
+    drawn: _Drawn, entries: dict[str, Entry], runs: Mapping[str, list[str]], items: int
 ) -> tuple[dict[str, int], list[Json]]:
     """Ranks, and a test of each pair with the better one first. A column's tests are one Holm family."""
     entries, better = (
         {n: entry for n, entry in entries.items() if entry.value is not None},
         drawn.column.better,
     )
+    scales = {name: drawn.scales.get(runs[name][0]) for name in entries}
+    halves = {name: np.mean([drawn.halves[run] for run in runs[name]], axis=0) for name in entries}
     by_distance = better == "closest" and REFERENCE in drawn.draws
     if by_distance:
         entries = {name: entry.distance_to(Entry(drawn.draws[REFERENCE])) for name, entry in entries.items()}
     sign = 1 if by_distance or better == "lower" else -1
     cost = {name: round(sign * float(entry.draws[0]), 10) for name, entry in entries.items()}
     pairs = [(a, b) for a, b in combinations(sorted(cost, key=cost.__getitem__), 2) if scales[a] == scales[b]]
-    tests = [difference(entries[a], entries[b], items) for a, b in pairs]
+    tests = [
+        difference(entries[a], entries[b], items, swap_p(drawn.column.value, halves[a], halves[b]))
+        for a, b in pairs
+    ]
     comparisons = [
         {"metric": drawn.column.key, "a": a, "b": b, "of": "distances" if by_distance else "values"}
         | asdict(test)

@@ -1,6 +1,6 @@
 """Intervals and paired tests for systems, from bootstrap draws that share their resampled items."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,10 +47,19 @@ class Difference:
     reason: str | None = None
 
 
-def difference(a: Entry, b: Entry, items: int) -> Difference:
+def swap_p(formula: Callable[[Values], Values], a: Values, b: Values) -> float:
+    """How often two systems differ as much after trading half of their outputs. From `half_sums`."""
+    moved = b[1:] - a[1:]
+    observed = abs(formula(a[0]) - formula(b[0]))
+    return float(np.mean(abs(formula(a[0] + moved) - formula(b[0] - moved)) >= observed * (1 - 1e-9)))
+
+
+def difference(a: Entry, b: Entry, items: int, least_p: float = 0) -> Difference:
     """The difference over its bootstrap error, against Student's t. For two means it is the paired t-test.
 
-    Counting resamples instead would put a floor under p, and no pair in a large table could pass Holm's test.
+    Counting draws instead would put a floor under p, and no pair in a large table could pass Holm's test.
+    But t alone calls equal systems different in about a tenth of 50-item BLEU-4 tables, which rest on a few
+    matched 4-grams, so callers give `swap_p` as `least_p`.
     """
     draws = a.draws - b.draws
     if items < MIN_ITEMS:
@@ -58,7 +67,7 @@ def difference(a: Entry, b: Entry, items: int) -> Difference:
     if (found := _error(draws, [a, b], items)) is None:
         return Difference(float(draws[0]), reason="no variation")
     value, (error, df) = float(draws[0]), found
-    return Difference(value, t_interval(value, error, df), t_p_value(value / error, df))
+    return Difference(value, t_interval(value, error, df), max(t_p_value(value / error, df), least_p))
 
 
 def _error(draws: Values, entries: Sequence[Entry], items: int) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -28,8 +28,18 @@ def unit_weights(units: int, resamples: int = RESAMPLES, seed: int = 0) -> Itera
 
 def resampled_sums(counts: Values, resamples: int = RESAMPLES, seed: int = 0) -> Values:
     """Sums `counts` over its first axis, the units, once for each of `unit_weights`."""
-    flat, weights = counts.reshape(len(counts), -1), unit_weights(len(counts), resamples, seed)
-    sums = []
+    return _weighted_sums(counts, unit_weights(len(counts), resamples, seed))
+
+
+def half_sums(counts: Values, draws: int = RESAMPLES, seed: int = 0) -> Values:
+    """Sums `counts` over all units, and then over random halves of them."""
+    random, units = np.random.default_rng(seed), len(counts)
+    halves = (random.integers(2, size=units, dtype=bool).astype(float) for _ in range(draws))
+    return _weighted_sums(counts, chain([np.ones(units)], halves))
+
+
+def _weighted_sums(counts: Values, weights: Iterator[Values]) -> Values:
+    flat, sums = counts.reshape(len(counts), -1), []
     while block := list(islice(weights, max(1, AT_ONCE // len(counts)))):
         sums.append(np.array(block) @ flat)
     return np.concatenate(sums).reshape(-1, *counts.shape[1:])

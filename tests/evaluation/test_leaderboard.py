@@ -1,5 +1,6 @@
 import csv
 from collections import defaultdict
+from functools import partial
 from statistics import fmean, stdev
 
 import numpy as np
@@ -7,12 +8,14 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from evaluation.metrics.tokens import tokenize
 from evaluation.scoring.datasets import create_scoring_job
 from evaluation.scoring.seeds import group_by_method
 from evaluation.scoring.spec import ScoringSpec
 from evaluation.stats.correlation import spearman
-from evaluation.stats.ranking import Entry, difference
-from evaluation.stats.resampling import resampled_sums
+from evaluation.stats.ngrams import bleu_counts, corpus_bleu
+from evaluation.stats.ranking import Entry, difference, swap_p
+from evaluation.stats.resampling import half_sums, resampled_sums
 from tests.factories import corpus_rows, exported, finish, make_dataset, make_study, run_job
 
 
@@ -42,7 +45,7 @@ def test_intervals_and_tests_of_means_are_scipys(project, as_json):
     for test in found["comparisons"]:
         paired = stats.ttest_rel(lengths[test["a"]], lengths[test["b"]])
         assert test["ci"] == pytest.approx(paired.confidence_interval(), abs=0.05)
-        assert stats.t.isf(test["p"] / 2, 119) == pytest.approx(paired.statistic, rel=0.06)
+        assert test["p"] == pytest.approx(paired.pvalue, rel=0.25, abs=0.002)
     adjusted = multipletests([test["p"] for test in found["comparisons"]], method="holm")[1]
     assert [test["p_adjusted"] for test in found["comparisons"]] == pytest.approx(adjusted)
 
@@ -56,6 +59,28 @@ def test_equal_systems_rarely_differ_and_few_items_get_no_test():
 
     assert 0.035 < fmean(p_value(25) < 0.05 for _ in range(1500)) < 0.065
     assert p_value(19) is None
+
+
+def test_equal_systems_rarely_differ_in_a_bleu_that_rests_on_few_matches(public_data):
+    rows = list(csv.DictReader((public_data / "ed_outputs_fu/responses_wide.csv").open(encoding="utf-8")))
+    outputs = [[tokenize(row[name], "normalized") for name in ("DialoGPT", "StyEmp")] for row in rows]
+    counts = bleu_counts(outputs, [[tokenize(row["reference"], "normalized")] for row in rows])
+    random, bleu4, found = np.random.default_rng(0), partial(corpus_bleu, order=4), []
+    for _ in range(600):
+        mixed = np.array([random.permutation(pair) for pair in random.choice(counts, 50, replace=False)])
+        a, b = map(Entry, bleu4(resampled_sums(mixed, 200)).T)
+        guard = swap_p(bleu4, *half_sums(mixed, 200).swapaxes(0, 1))
+        found.append([(difference(a, b, 50, least).p or 1) < 0.05 for least in (0, guard)])
+    alone, guarded = np.mean(found, axis=0)
+    assert guarded < 0.05 < 0.08 < alone
+
+
+def test_the_swap_test_is_scipys_permutation_test():
+    x, y = np.random.default_rng(0).exponential(size=(2, 12))
+    expected = stats.permutation_test((x, y), lambda x, y: np.mean(x - y), permutation_type="samples").pvalue
+    assert swap_p(lambda sums: sums, *half_sums(np.stack([x, y], 1), 20_000).T) == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 def test_methods_are_tested_over_seeds_as_well_as_items():
