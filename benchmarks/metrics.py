@@ -18,7 +18,6 @@ import numpy as np
 from tabulate import tabulate
 
 BERTSCORE_ITEMS = 100
-PEER_BATCHES = (64, 16)  # its default, and a smaller one that pads less; the faster counts
 Row = list[Any]
 
 
@@ -70,8 +69,8 @@ def bleu(parsed: Any, own_tokens: str, peer_options: dict[str, Any]) -> Row:
     ]
 
 
-def bertscore(parsed: Any) -> Row:
-    """The peer gets all systems in one call, so that it too encodes a repeated text once."""
+def bertscore(parsed: Any) -> list[Row]:
+    """The peer scores one system a call. Given all systems as one, it too encodes a repeated text once."""
     from bert_score import BERTScorer
     from transformers import AutoTokenizer
 
@@ -82,20 +81,30 @@ def bertscore(parsed: Any) -> Row:
     folder = str(locate(DEFAULT_MODEL).folder)
     spec = {"settings": {"bertscore": {"against": "reference"}}, "selection": {"items": BERTSCORE_ITEMS}}
     own_seconds, (scores, cases) = timed(lambda: ours(parsed, metrics=["bertscore"], **spec), 1)
-    outputs = [case.responses[system] for case in cases for system in parsed.systems]
-    references = [case.references[0] for case in cases for _ in parsed.systems]
 
-    def peer(batch: int) -> Any:
+    def peer(calls: list[list[str]]) -> Any:
         scorer = BERTScorer(model_type=folder, num_layers=17)
         # Under transformers 5 the package loses the space that it means to put before each text.
         scorer._tokenizer = AutoTokenizer.from_pretrained(folder, add_prefix_space=True)
-        return np.stack(scorer.score(outputs, references, batch_size=batch), -1)
+        found = []
+        for systems in calls:
+            outputs = [case.responses[system] for system in systems for case in cases]
+            found.append(
+                np.stack(scorer.score(outputs, [case.references[0] for case in cases] * len(systems)), -1)
+            )
+        return np.concatenate(found)
 
-    peer_seconds, expected = min(
-        (timed(partial(peer, batch), 1) for batch in PEER_BATCHES), key=lambda one: one[0]
-    )
-    gap = abs(scores.each[:, : len(parsed.systems)].reshape(-1, 3) - expected).max()
-    return [f"BERTScore, {len(cases)} items", own_seconds, peer_seconds, peer_seconds / own_seconds, gap]
+    own, rows = scores.each[:, : len(parsed.systems)].swapaxes(0, 1).reshape(-1, 3), []
+    uses = {
+        "a call per system": [[system] for system in parsed.systems],
+        "one call for all": [parsed.systems],
+    }
+    for name, calls in uses.items():
+        seconds, expected = timed(partial(peer, calls), 1)
+        rows.append(
+            [f"BERTScore, {name}", own_seconds, seconds, seconds / own_seconds, abs(own - expected).max()]
+        )
+    return rows
 
 
 def main() -> None:
@@ -117,7 +126,7 @@ def main() -> None:
     rows = [
         bleu(parsed, "whitespace", {"tokenize": "none"}),
         bleu(parsed, "normalized", {"tokenize": "13a", "lowercase": True}),
-        bertscore(parsed),
+        *bertscore(parsed),
     ]
     print(f"{len(parsed.items):,} items, {len(parsed.systems)} systems")
     headers = ["", "ours, s", "peer, s", "ratio", "largest difference"]

@@ -117,6 +117,8 @@ REST_FRAMEWORK: dict[str, Any] = {
 
 # Heavy work of a page runs in a helper process, so that it never holds the lock raters' requests need.
 OFFLOAD = True
+# By default torch's threads spin while they wait, and two jobs on one machine each run ten times slower.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 JOB_KINDS = {
     "generate": "generation.runs.perform",
     "score": "evaluation.scoring.jobs.perform",

@@ -17,7 +17,7 @@ from generation.locations import Located
 
 ROUND = 20_000  # tokens that are sorted by length together; their scores are saved together
 BATCH, USUAL_LENGTH = 64, 32  # longer texts go in smaller batches
-PADDING = 1.03  # a batch's size with its padding, against its size without
+PADDING = 90  # tokens in a batch; on a CPU, one more batch costs about as much
 
 
 class Matcher:
@@ -89,7 +89,7 @@ class Matcher:
         """Unit vectors for the first few texts: those of nearly the longest one's length."""
         longest = len(waiting[0])
         batch = waiting[: max(1, min(4 * most, most * USUAL_LENGTH // longest)) if most > 1 else 1]
-        while len(batch) * longest > PADDING * sum(map(len, batch)):
+        while len(batch) * longest > PADDING + sum(map(len, batch)):
             batch.pop()
         states = self.model(**padded(batch, self.tokenizer.pad_token_id, self.model.device)).last_hidden_state
         vectors = torch.nn.functional.normalize(states, dim=-1).cpu()

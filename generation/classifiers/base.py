@@ -14,6 +14,7 @@ from generation.jobs.progress import Progress
 
 CARD = "classifier.json"
 BATCH = 64
+ROUND = 2048  # examples that are sorted by length together
 
 
 class Card(BaseModel):
@@ -77,9 +78,14 @@ class Classifier(ABC):
                 logits, loss = self._outcome([rows[index] for index in indexes])
             return logits.argmax(-1).tolist(), loss.item()
 
-        order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
-        for indexes, (chosen, loss) in progress.batches(order, BATCH, work):
-            yield {index: self.card.labels[n] for index, n in zip(indexes, chosen, strict=True)}, loss
+        for start in range(0, len(rows), ROUND):
+            self.prepare(rows[start : start + ROUND], progress)
+            order = sorted(range(len(rows))[start : start + ROUND], key=lambda index: -len(rows[index]))
+            for indexes, (chosen, loss) in progress.batches(order, BATCH, work):
+                yield {index: self.card.labels[n] for index, n in zip(indexes, chosen, strict=True)}, loss
+
+    def prepare(self, rows: Sequence[Encoded], progress: Progress) -> None:  # noqa: B027
+        """Does the work that the next rows to predict have in common."""
 
     def save(self, folder: Path) -> None:
         self.save_weights(folder)

@@ -15,9 +15,10 @@ from safetensors.torch import save_model
 from torch import nn
 from transformers import AutoModel
 
-from generation.classifiers.base import Card, Classifier, Encoded
+from generation.classifiers.base import BATCH, Card, Classifier, Encoded
 from generation.classifiers.examples import Example
 from generation.devices import best_device
+from generation.jobs.progress import Progress
 from generation.loading import guarded, load_config, load_model, load_tokenizer, padded
 from generation.locations import Located
 
@@ -37,10 +38,12 @@ class _Network(nn.Module):  # type: ignore[misc]
         self.level = nn.Sequential(nn.Linear(width, width), nn.ReLU(), self.dropout, nn.Linear(width, levels))
         self.rationale = nn.Linear(width, 2)
 
-    def forward(self, post: dict[str, Any], reply: dict[str, Any]) -> tuple[Any, Any]:
-        seeker = self.seeker.eval()(**post).last_hidden_state
+    def forward(self, posts: list[Any], reply: dict[str, Any]) -> tuple[Any, Any]:
         own = self.responder(**reply).last_hidden_state
-        padding = post["attention_mask"] == 0
+        seeker = nn.utils.rnn.pad_sequence(posts, batch_first=True)
+        padding = (torch.arange(seeker.shape[1]) >= torch.tensor(list(map(len, posts)))[:, None]).to(
+            own.device
+        )
         heard = self.attention(own, seeker, seeker, key_padding_mask=padding, need_weights=False)[0]
         both = self.dropout(own + self.dropout(heard))
         return self.level(both[:, 0]), self.rationale(both)
@@ -73,12 +76,24 @@ class PairedEncoders(Classifier):
             "marks": marks,
         }
 
+    def prepare(self, rows: Sequence[Encoded], progress: Progress) -> None:
+        """Every system replies to the same posts, so each is read once."""
+        posts = sorted({tuple(one.tokens["post"]) for one in rows}, key=lambda post: (-len(post), post))
+        self._posts: dict[tuple[int, ...], Any] = {}
+        for batch, states in progress.batches(posts, BATCH, self._read):
+            self._posts.update(zip(batch, states, strict=True))
+
+    def _read(self, posts: Sequence[tuple[int, ...]]) -> list[Any]:
+        states = self.model.seeker.eval()(**padded(posts, self.tokenizer.pad_token_id, self.device))
+        return [own[: len(post)] for own, post in zip(states.last_hidden_state, posts, strict=True)]
+
     def forward(self, batch: Sequence[Encoded]) -> tuple[Any, Any]:
         def column(name: str, padding: int | None) -> dict[str, Any]:
             return padded([one.tokens[name] for one in batch], padding, self.device)
 
-        pad = self.tokenizer.pad_token_id
-        levels, rationales = self.model(column("post", pad), column("input_ids", pad))
+        posts = [tuple(one.tokens["post"]) for one in batch]
+        read = self._read(posts) if self.model.training else [self._posts[post] for post in posts]
+        levels, rationales = self.model(read, column("input_ids", self.tokenizer.pad_token_id))
         marks = column("marks", UNKNOWN)["input_ids"]
         by_token = nn.functional.cross_entropy(rationales.transpose(1, 2), marks, reduction="none")
         by_reply = by_token.sum(1) / torch.clamp((marks != UNKNOWN).sum(1), min=1)
