@@ -7,6 +7,8 @@ x-site: &site
     REDIS_URL: redis://redis
     EMPATHY_URL: ${EMPATHY_URL:-http://127.0.0.1:8000}
     HF_TOKEN: ${HF_TOKEN:-}
+    OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+    EMPATHY_API_KEY: ${EMPATHY_API_KEY:-}
   volumes: [home:/data]
   depends_on:
     postgres: { condition: service_healthy }

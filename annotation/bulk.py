@@ -1,10 +1,18 @@
-"""Inserting many rows without building a model instance for each."""
+"""Reading and inserting many rows."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import orjson
 from django.db import connection, models
+
+Thing = TypeVar("Thing")
+
+AT_ONCE = 2000  # values in one query
+
+
+def in_parts(things: Sequence[Thing]) -> Iterator[Sequence[Thing]]:
+    return (things[start : start + AT_ONCE] for start in range(0, len(things), AT_ONCE))
 
 
 def as_json(value: Any) -> str:

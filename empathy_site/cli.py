@@ -11,10 +11,11 @@ usage: empathy-site COMMAND [options]
   import_data    Import items and responses
   generate       Add a system by running a generator
   score          Compute automatic metrics
+  compare        Run the causality methods side by side, as Fu et al. do
   create_study   Create a study from a TOML file
   export         Write judgments or responses as a table
   analyze        Agreement and tests, for a study or a file
-  train          Train an emotion or EPITOME classifier, or a cause detector
+  train          Train a classifier, a commonsense model, a T5 or a cause detector
   tag            Tag posts with the cause detector
   backup         Write the whole site to one archive
   restore        Load an archive into an empty site

@@ -123,6 +123,11 @@ JOB_KINDS = {
     "generate": "generation.runs.perform",
     "score": "evaluation.scoring.jobs.perform",
     "classifier": "evaluation.classifiers.training.perform",
+    "commonsense": "generation.causality.atomic.perform",
+    "t5": "generation.causality.t5_training.perform",
+    "comparison": "evaluation.comparison.jobs.perform",
+    "try": "generation.previews.try_out",
+    "count": "generation.previews.count",
     "detector": "evaluation.causes.jobs.perform",
     "tag": "generation.causes.tagging.perform",
 }
@@ -130,7 +135,7 @@ JOB_KINDS = {
 BROKER_FOLDER = EMPATHY_HOME / "broker"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
-    {"socket_connect_timeout": 2}
+    {"socket_connect_timeout": 2, "max_retries": 0}  # a page does not wait for Redis to return
     if os.environ.get("REDIS_URL")
     else {
         "data_folder_in": str(BROKER_FOLDER),

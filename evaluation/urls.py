@@ -1,15 +1,17 @@
 from django.urls import path
 
 from evaluation.causes import views as causes
-from evaluation.classifiers import views as classifiers
+from evaluation.comparison import views as comparison
 from evaluation.dashboard import views as dashboard
 from evaluation.scoring import views as scoring
+from evaluation.training import views as training
 
 urlpatterns = [
-    path("projects/<int:pk>/models/", classifiers.models, name="models"),
-    path("projects/<int:pk>/train/", classifiers.train, name="train"),
-    path("models/<int:pk>/download/", classifiers.download, name="download_model"),
-    path("models/<int:pk>/delete/", classifiers.delete, name="delete_model"),
+    path("projects/<int:pk>/models/", training.models, name="models"),
+    path("projects/<int:pk>/train/", training.train, name="train"),
+    path("models/<int:pk>/download/", training.download, name="download_model"),
+    path("models/<int:pk>/delete/", training.delete, name="delete_model"),
+    path("datasets/<int:pk>/compare/", comparison.compare, name="compare"),
     path("datasets/<int:pk>/score/", scoring.score, name="score"),
     path("datasets/<int:pk>/leaderboard/", scoring.newest, name="leaderboard"),
     path("jobs/<int:pk>/leaderboard/", scoring.leaderboard, name="scores"),

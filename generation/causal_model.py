@@ -1,21 +1,18 @@
 """A local Hugging Face causal language model. Importing this needs the `models` extra."""
 
-import hashlib
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import orjson
 import torch
 from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig, GenerationConfig, LogitsProcessorList
 
 from annotation.corpus.turns import Turn
 from annotation.errors import InputError
+from generation.decoding import LabelGuide, Sampler
 from generation.devices import best_device
-from generation.loading import load_model, load_tokenizer, padded
+from generation.loading import load_model, load_tokenizer, padded, vocabulary_of
 from generation.locations import Located
 
 MAX_CONTEXT = 4096  # tokens; beyond it a batch's attention outgrows an ordinary machine's memory
@@ -26,20 +23,6 @@ class Prompt:
     text: str
     tokens: list[int]
     shortened: bool
-
-
-class _Sampler:
-    """Each row draws from its own seed, so a reply is the same in any batch and after any restart."""
-
-    def __init__(self, seeds: Sequence[str], temperature: float) -> None:
-        self.sources, self.temperature = [random.Random(seed) for seed in seeds], temperature
-
-    def __call__(self, tokens: Any, scores: Any) -> Any:
-        shifted = scores.float() - scores.float().amax(-1, keepdim=True)
-        cumulative = (shifted / self.temperature).softmax(-1).cumsum(-1)
-        draws = torch.tensor([[source.random()] for source in self.sources], device=scores.device)
-        chosen = (cumulative < draws * cumulative[:, -1:]).sum(-1, keepdim=True)
-        return torch.full_like(scores, -torch.inf).scatter(-1, chosen, 0)
 
 
 class CausalModel:
@@ -54,15 +37,8 @@ class CausalModel:
         self.stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
         self.model.generation_config = GenerationConfig()  # only recorded settings may shape the output
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        self.vocabulary = vocabulary_of(self.tokenizer)
         self.context = min(MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", MAX_CONTEXT))
-
-    @cached_property
-    def vocabulary(self) -> str:
-        """Equal for two models that split text alike. Only those have comparable perplexities."""
-        special = {token.content for token in self.tokenizer.added_tokens_decoder.values()}
-        return hashlib.sha256(orjson.dumps(sorted(self.tokenizer.get_vocab().keys() - special))).hexdigest()[
-            :8
-        ]
 
     def prompt(self, instruction: str, turns: Sequence[Turn], reserve: int) -> Prompt:
         """What does not fit beside `reserve` new tokens is cut from the start of the conversation."""
@@ -107,16 +83,26 @@ class CausalModel:
         return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
     def complete(
-        self, prompts: Sequence[Prompt], limit: int, temperature: float, seeds: Sequence[str]
+        self,
+        prompts: Sequence[Prompt],
+        limit: int,
+        temperature: float,
+        seeds: Sequence[str],
+        labels: Sequence[str] = (),
     ) -> list[tuple[str, bool]]:
-        """Each prompt's continuation, and whether it was cut off at `limit` tokens."""
+        """Each prompt's continuation, and whether it was cut off at `limit` tokens.
+
+        With `labels`, the reply is one line for each, and the model writes only what follows them.
+        """
         batch = self.tokenizer.pad(
             {"input_ids": [prompt.tokens for prompt in prompts]}, padding_side="left", return_tensors="pt"
         ).to(self.device)
         config = GenerationConfig(
             max_new_tokens=limit, eos_token_id=sorted(self.stops), pad_token_id=self.tokenizer.pad_token_id
         )
-        sampling = LogitsProcessorList([_Sampler(seeds, temperature)] if temperature else [])
+        sampling = LogitsProcessorList([Sampler(seeds, temperature)] if temperature else [])
+        if labels:
+            sampling.insert(0, LabelGuide(self.tokenizer, self.stops, labels, len(prompts), limit))
         with torch.inference_mode():
             rows = self.model.generate(**batch, generation_config=config, logits_processor=sampling)
         return [

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from annotation.errors import validated
+from annotation.forms import LongText
 from annotation.forms.selection import SelectionForm
 from annotation.forms.settings import form_fields
 from annotation.names import MAX_NAME
@@ -40,7 +41,7 @@ class PresetForm(JobForm):
         }
 
     def setting_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.settings if name != "model"]
+        return [self[name] for name in self.settings if name not in ("model", "api")]
 
     def configured(self, is_administrator: bool) -> Any:
         chosen = configure(self.kind, self.preset, {name: self.cleaned_data[name] for name in self.settings})
@@ -51,7 +52,8 @@ class PresetForm(JobForm):
 class GenerationForm(PresetForm, SelectionForm):
     held_out = True
 
-    system = forms.CharField(label="Name of the new system", max_length=MAX_NAME)
+    system = forms.CharField(label="Name of the new system", max_length=MAX_NAME, required=False)
+    message = LongText(required=False, help_text="In a dataset of dialogues, each line is a turn.")
     sampling_seed = forms.IntegerField(
         min_value=0,
         required=False,
@@ -60,5 +62,7 @@ class GenerationForm(PresetForm, SelectionForm):
 
     def spec(self, is_administrator: bool) -> RunSpec:
         chosen = {name: self.cleaned_data[name] for name in ("system", "sampling_seed")}
+        if "try" in self.data:
+            chosen["system"] = "trial"
         chosen |= {"method": self.kind.key, "settings": self.configured(is_administrator).model_dump()}
         return validated(RunSpec, chosen | {"selection": self.selection()})

@@ -1,10 +1,12 @@
 """The one way to load a model. It runs no code from the model's folder, and unpickles nothing."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
+import orjson
 import torch
 import transformers
 from safetensors import SafetensorError
@@ -72,6 +74,16 @@ def longest_input(tokenizer: Any, config: Any) -> int:
     """RoBERTa's positions start at 2, and a tokeniser need not know its limit."""
     positions = getattr(config, "max_position_embeddings", 512)
     return int(tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2)
+
+
+def vocabulary_of(tokenizer: Any) -> str:
+    """Equal for two models that split text alike. Only those have comparable perplexities."""
+    special = {token.content for token in tokenizer.added_tokens_decoder.values()}
+    return hashlib.sha256(orjson.dumps(sorted(tokenizer.get_vocab().keys() - special))).hexdigest()[:8]
+
+
+def masked_mean(states: Any, mask: Any) -> Any:
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
 def padded(rows: Any, padding: int | None, device: Any) -> dict[str, Any]:

@@ -1,21 +1,21 @@
 """A generation run: one method writes one new system, which stays hidden until it is complete."""
 
-from typing import Any
+from typing import Any, Self
 
 from django.db import transaction
 from pydantic import Field
 
 from annotation.corpus.filters import Selection, Settings
 from annotation.corpus.selecting import select_items, splits
-from annotation.corpus.turns import turns
-from annotation.errors import InputError, quoted
+from annotation.errors import InputError, quoted, validated
 from annotation.models import Dataset, Response, System
 from annotation.names import REFERENCE, SystemName
 from generation.jobs import states
 from generation.jobs.attempt import Attempt
-from generation.methods import METHODS
-from generation.methods.base import Input
+from generation.methods.base import Method, inputs_of
+from generation.methods.registry import METHODS
 from generation.models import Job
+from generation.outcomes import tally
 
 
 class RunSpec(Settings):
@@ -25,12 +25,26 @@ class RunSpec(Settings):
     selection: Selection = Selection()
     sampling_seed: int | None = Field(None, ge=0, lt=2**32)  # the selection's when None
 
+    @property
+    def seed(self) -> int:
+        return self.selection.seed if self.sampling_seed is None else self.sampling_seed
+
+    def build(self) -> Method:
+        return validated(METHODS[self.method], self.settings)
+
+    def settled(self, dataset: Dataset) -> Self:
+        """With every default made explicit, so that a job means the same whenever it runs."""
+        settings = self.build().settled(dataset).model_dump()
+        return self.model_copy(
+            update={"settings": settings, "selection": self.selection.held_out(splits(dataset))}
+        )
+
 
 def create_run(dataset: Dataset, spec: RunSpec, queue: str = Job.Queue.CPU) -> Job:
     """A stopped run of the same name goes on if its settings are the same, and is replaced if not."""
     if spec.system == REFERENCE:
         raise InputError(f"{quoted(REFERENCE)} is the name of the human replies. Choose another.")
-    spec = spec.model_copy(update={"selection": spec.selection.held_out(splits(dataset))})
+    spec = spec.settled(dataset)
     ids = select_items(dataset, spec.selection)
     stored = spec.model_dump(mode="json")
     states.requeue_silent()
@@ -56,32 +70,20 @@ def create_run(dataset: Dataset, spec: RunSpec, queue: str = Job.Queue.CPU) -> J
 def perform(attempt: Attempt) -> None:
     job = attempt.job
     assert job.dataset
-    spec = RunSpec.model_validate(job.spec)
-    method = METHODS[spec.method].model_validate(spec.settings)
-    seed = spec.selection.seed if spec.sampling_seed is None else spec.sampling_seed
-    written = Response.objects.filter(system__job=job)
-    missing = set(job.items) - set(written.values_list("item", flat=True))
-    ids, inputs = {}, []
-    for pk, key, context in job.dataset.items.order_by("pk").values_list("pk", "key", "context").iterator():
-        if pk in missing:
-            ids[key] = pk
-            inputs.append(Input(key, turns(context, job.dataset.kind)))
-
-    source = attempt.locate(method.model)
-    attempt.begin("Loading the model")
-    generator = method.load(source, attempt)
+    spec, written = RunSpec.model_validate(job.spec), Response.objects.filter(system__job=job)
+    missing = inputs_of(job.dataset, list(set(job.items) - set(written.values_list("item", flat=True))))
+    ids, inputs = {one.key: pk for pk, one in missing.items()}, list(missing.values())
+    generator = spec.build().load(job.dataset, attempt)
+    generator.prepare(inputs, spec.seed)
     done = len(job.items) - len(inputs)
     attempt.begin("Generating", len(job.items), done=done)
-    for outputs in generator.generate(inputs, seed):
+    for outputs in generator.generate(inputs, spec.seed):
         with attempt.saving(done := done + len(outputs)):
             Response.objects.bulk_create(
                 Response(item_id=ids[output.key], system=job.system, text=output.text, details=output.details)
                 for output in outputs
             )
-
-    counts = {flag: written.filter(**{f"details__{flag}": True}).count() for flag in ("cut_off", "shortened")}
-    with attempt.finishing(counts | {"responses": done, "empty": written.filter(text="").count()}):
-        recipe = {"method": spec.method, **method.model_dump(), "revision": source.revision, "seed": seed}
-        recipe |= {"vocabulary": generator.vocabulary, "selection": spec.selection.describe()}
-        machine = {"device": attempt.provenance["device"], "libraries": attempt.provenance["libraries"]}
-        System.objects.filter(job=job).update(ready=True, provenance=recipe | machine)
+    with attempt.finishing(tally(written.values_list("text", "details", "item__emotion").iterator())):
+        recipe = {"method": spec.method, **spec.settings, **generator.provenance, "seed": spec.seed}
+        recorded = recipe | {"selection": spec.selection.describe()} | attempt.provenance
+        System.objects.filter(job=job).update(ready=True, provenance=recorded)

@@ -6,6 +6,9 @@ from generation.jobs import views as jobs
 urlpatterns = [
     path("datasets/<int:pk>/runs/", views.runs, name="runs"),
     path("datasets/<int:pk>/generate/", views.generate, name="generate"),
+    path("datasets/<int:pk>/audit/", views.audit, name="audit"),
+    path("responses/<int:pk>/", views.inspect, name="inspect"),
+    path("jobs/<int:pk>/start/", views.start_counted, name="start_counted"),
     path("projects/<int:pk>/jobs/", jobs.jobs, name="jobs"),
     path("jobs/<int:pk>/", jobs.job, name="job"),
     path("jobs/<int:pk>/log/", jobs.log, name="job_log"),

@@ -1,14 +1,21 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
-from annotation.access import dataset_for, signed_in
+from annotation.access import dataset_for, projects_of, signed_in
+from annotation.corpus.browsing import item_views
+from annotation.errors import InputError
 from annotation.forms import errors_into
+from annotation.models import Response
+from annotation.offload import offload
+from generation.causality.audit import SOURCES, auditable, draft_audit
 from generation.forms import GenerationForm
 from generation.jobs.tasks import enqueue
-from generation.jobs.views import listing
-from generation.methods import METHODS
+from generation.jobs.views import job_for, listing
+from generation.methods.registry import METHODS
 from generation.presets import registered
-from generation.runs import create_run
+from generation.previews import create_count, create_trial
+from generation.runs import RunSpec, create_run
 
 
 def runs(request: HttpRequest, pk: int) -> HttpResponse:
@@ -24,6 +31,42 @@ def generate(request: HttpRequest, pk: int) -> HttpResponse:
     form = GenerationForm(dataset, request.POST or None, kind=kind, preset=request.GET.get("preset", "small"))
     if form.is_valid():
         with errors_into(form):
-            spec = form.spec(signed_in(request).is_superuser)
-            return redirect(enqueue(create_run(dataset, spec, form.chosen_queue())))
-    return render(request, "generation/generate.html", {"dataset": dataset, "form": form})
+            spec, queue = form.spec(signed_in(request).is_superuser), form.chosen_queue()
+            if "try" in request.POST:
+                return redirect(enqueue(create_trial(dataset, spec, form.cleaned_data["message"], queue)))
+            return redirect(
+                enqueue((create_count if "count" in request.POST else create_run)(dataset, spec, queue))
+            )
+    return render(
+        request, "generation/generate.html", {"dataset": dataset, "form": form, "methods": list(METHODS)}
+    )
+
+
+@require_POST
+def start_counted(request: HttpRequest, pk: int) -> HttpResponse:
+    job = job_for(request, pk, kind="count")
+    assert job.dataset
+    return redirect(enqueue(create_run(job.dataset, RunSpec.model_validate(job.spec), job.queue)))
+
+
+def inspect(request: HttpRequest, pk: int) -> HttpResponse:
+    own = Response.objects.filter(system__dataset__project__in=projects_of(request))
+    response = get_object_or_404(own.select_related("item", "system__dataset"), pk=pk)
+    dataset, others = response.system.dataset, response.system.responses.order_by("pk").only("system")
+    context = {"previous": others.filter(pk__lt=pk).last(), "next": others.filter(pk__gt=pk).first()}
+    context |= {"dataset": dataset, "response": response, "view": item_views(dataset, [response.item])[0]}  # type: ignore[dict-item]
+    return render(request, "generation/inspect.html", context)
+
+
+def audit(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = dataset_for(request, pk)
+    if request.method == "POST":
+        system = auditable(dataset).filter(name=request.POST.get("system")).first()
+        if system is None or request.POST.get("source") not in SOURCES:
+            raise InputError("Choose a run of few-shot-causality, and whose inferences to audit.")
+        return redirect(offload(draft_audit, system, request.POST["source"]))
+    return render(
+        request,
+        "generation/audit.html",
+        {"dataset": dataset, "systems": auditable(dataset), "sources": SOURCES},
+    )

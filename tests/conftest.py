@@ -5,11 +5,12 @@ from django.core.management import call_command
 from hypothesis import settings
 
 from annotation.projects import default_project, site_owner
+from generation.jobs import steps
 from generation.jobs.execution import perform
 from generation.management import foreground
-from tests.factories import make_dataset
+from tests.factories import dialogue_rows, import_file, make_dataset, write_csv
 
-pytest_plugins = ["tests.programs", "tests.tiny_models"]
+pytest_plugins = ["tests.programs", "tests.tiny_models", "tests.chat_server"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,6 +27,11 @@ def dataset(project):
 
 
 @pytest.fixture
+def dialogues(project, tmp_path):
+    return import_file(project, write_csv(tmp_path / "dialogues.csv", dialogue_rows()), "ed").dataset
+
+
+@pytest.fixture
 def researcher(project, client):
     client.force_login(site_owner())
     return client
@@ -34,7 +40,8 @@ def researcher(project, client):
 @pytest.fixture
 def command(capfd, monkeypatch):
     """Runs a command and its jobs in this process, which alone sees the test's data. Returns its output."""
-    monkeypatch.setattr(foreground, "supervise", lambda job, go_on: perform(job))
+    for module in (foreground, steps):
+        monkeypatch.setattr(module, "supervise", lambda job, go_on: perform(job))
 
     def run(*arguments):
         capfd.readouterr()

@@ -88,6 +88,19 @@ def epitome_rows(count=90):
     return [["sp_id", "seeker_post", "response_post", "level", "rationales"], *rows]
 
 
+TOPICS = ["glad", "sad", "angry", "sorry", "hard", "post"]
+
+
+def dialogue_rows():
+    """EmpatheticDialogues' layout, with a split. Conversation n is about topic n % 6, and has four turns."""
+    rows = [["conv_id", "utterance_idx", "context", "prompt", "utterance", "split"]]
+    for n, split in enumerate(["train"] * 6 + ["valid"] * 2 + ["test"] * 2):
+        topic = TOPICS[n % 6]
+        said = [f"i felt {topic} today", f"{topic} to hear that", f"so {topic}", f"what happened {topic} {n}"]
+        rows += [[f"c{n}", turn, topic, f"i am {topic}", text, split] for turn, text in enumerate(said, 1)]
+    return rows
+
+
 def exported(study, **options):
     export = export_study(study, **options)
     return [dict(zip(export.columns, row, strict=True)) for row in export.rows]

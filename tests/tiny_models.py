@@ -20,7 +20,7 @@ def tiny_model(tmp_path_factory):
     torch.manual_seed(0)
     size = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = LlamaConfig(
-        vocab_size=len(symbols), max_position_embeddings=512, eos_token_id=0, initializer_range=0.3, **size
+        vocab_size=len(symbols), max_position_embeddings=1024, eos_token_id=0, initializer_range=0.3, **size
     )
     folder = tmp_path_factory.mktemp("model")
     LlamaForCausalLM(config).save_pretrained(folder)
@@ -52,5 +52,25 @@ def tiny_encoder(tmp_path_factory):
     )
     folder = tmp_path_factory.mktemp("roberta")
     RobertaModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    import torch
+    from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+
+    words = (
+        "i am so sorry to hear that hard what happened glad sad angry today felt post user: sys: wants reacts"
+    )
+    pieces = [*(f"▁{word}" for word in words.split()), "▁", *map(chr, range(33, 127))]
+    tokenizer = T5Tokenizer([(piece, -1.0) for piece in ["<pad>", "</s>", "<unk>", *pieces]], extra_ids=0)
+    torch.manual_seed(0)
+    size = {"d_model": 48, "d_ff": 96, "d_kv": 12, "num_layers": 1, "num_heads": 4, "dropout_rate": 0.0}
+    folder = tmp_path_factory.mktemp("t5")
+    T5ForConditionalGeneration(
+        T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **size)
+    ).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

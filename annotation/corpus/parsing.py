@@ -10,6 +10,7 @@ from pathlib import Path
 
 import orjson
 
+from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
 from annotation.errors import InputError, listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import JsonCell, Table, header_key, vocabulary
@@ -66,7 +67,7 @@ class ParsedFile:
 
 
 def read_corpus_table(path: Path, chosen: Mapping[str, str], name: str = "") -> Table:
-    return read_table(path, vocabulary(ALIASES, chosen), name)
+    return as_items(read_table(path, vocabulary(ALIASES, [*chosen, *UTTERANCE_COLUMNS]), name))
 
 
 def column_roles(table: Table, chosen: Mapping[str, str]) -> list[str]:

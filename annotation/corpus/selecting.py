@@ -1,6 +1,6 @@
 """Finds the items that a selection describes, and saves them as samples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -75,9 +75,10 @@ def select_items(dataset: Dataset, selection: Selection, systems: Iterable[str] 
     return ids[: selection.items]
 
 
-def save_sample(dataset: Dataset, name: str, selection: Selection) -> Sample:
+def save_sample(dataset: Dataset, name: str, selection: Selection, ids: Sequence[int] = ()) -> Sample:
+    """Give `ids` if they were drawn already."""
     name = required_name(name, "Sample")
-    ids = select_items(dataset, selection)
+    ids = ids or select_items(dataset, selection)
     try:
         with transaction.atomic():
             sample = dataset.samples.create(name=name, description=selection.describe())

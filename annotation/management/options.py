@@ -36,7 +36,9 @@ def model_name(text: str) -> str:
     if os.path.isdir(folder := os.path.expanduser(text)):  # noqa: PTH111, PTH112  (pathlib's can raise)
         return str(Path(folder).resolve())
     if text.startswith((".", "~")):
-        raise InputError(f"There is no folder {quoted(text, 200)}.")
+        raise InputError(
+            f"There is no folder {quoted(text, 200)}.{' Unzip it first.' * text.endswith('.zip')}"
+        )
     return text
 
 
@@ -56,7 +58,9 @@ def add_model_settings(parser: ArgumentParser) -> None:
 def changes(given: Given) -> dict[str, str]:
     """What --set and --model say."""
     found = [*given["set"], *([("model", given["model"])] if given.get("model") else [])]
-    return {name: model_name(value) if name.split(".")[-1] == "model" else value for name, value in found}
+    return {
+        name: model_name(value) if name.endswith(("model", "encoder")) else value for name, value in found
+    }
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -111,6 +115,8 @@ def add_selection(parser: ArgumentParser) -> None:
 
 
 def selection(given: Given, dataset: Dataset | None = None) -> Selection:
+    if given["limit"] is not None and given["limit"] < 1:
+        raise InputError("--limit must be at least 1.")
     wanted = {"split": given["split"], "turns": given["turns"], "where": dict(given["where"])}
     chosen = {"sample": given["sample"], "filter": wanted, "items": given["limit"], "seed": given["seed"]}
     found = validated(Selection, chosen)

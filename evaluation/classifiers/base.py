@@ -1,32 +1,26 @@
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
-from annotation.files.table import Aliases, Table
+from annotation.errors import InputError
+from annotation.files.table import Table
 from generation.classifiers.examples import Example
-from generation.locations import LOCATION_HELP, Location
-from generation.training.settings import TrainingSettings
+from generation.jobs.creating import create_job
+from generation.models import Job
+from generation.training.recipe import Material, Trainer
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 OWN = "checkpoint"  # the preset that takes a finished classifier
 Cells = dict[str, str]  # a row, by role
 
 
-class Recipe(TrainingSettings):
-    """How one kind of classifier is built. Its fields are its settings, and yield its form."""
+class Recipe(Trainer):
+    """How one kind of classifier is built."""
 
-    key: ClassVar[str]
-    title: ClassVar[str]
-    summary: ClassVar[str]
-    data_help: ClassVar[str]
-    presets: ClassVar[dict[str, dict[str, Any]]]
-    tasks: ClassVar[dict[str, str]]  # what it can build, with titles
-    aliases: ClassVar[Aliases]
     required: ClassVar[tuple[str, ...]]
 
-    model: Location = Field(min_length=1, description=LOCATION_HELP)
     max_tokens: int = Field(64, ge=8, le=4096, title="Longest input, in tokens")
 
     @abstractmethod
@@ -44,6 +38,25 @@ class Recipe(TrainingSettings):
     @abstractmethod
     def checked_labels(self, labels: list[str]) -> list[str]:
         """A checkpoint's labels, as this recipe names them."""
+
+    def create_jobs(self, material: Material, queue: str) -> list[Job]:
+        """One for each classifier that the files are for."""
+        from evaluation.classifiers.data import Data, read_data
+
+        if self.epochs and not material.files:
+            raise InputError(f"Training needs data. {self.data_help}")
+        found = read_data(self, material.files, material.chosen) or {self.task_of(""): Data()}
+        return [
+            create_job(
+                material.project,
+                queue,
+                data,
+                kind="classifier",
+                title=f"{'Train' if self.epochs else 'Add a checkpoint'}: {self.tasks[task]}",
+                spec={"method": self.key, "task": task, "settings": self.model_dump(), "files": data.files},
+            )
+            for task, data in found.items()
+        ]
 
     def rows(self, table: Table, roles: dict[int, str]) -> Iterator[tuple[str, Example]]:
         """Each row's split, if it names one, and its example."""

@@ -1,12 +1,12 @@
 """A classifier's examples, from the user's files to a split that no conversation or post crosses."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotation.corpus.filters import draw_rank
+from annotation.corpus.splits import SPLIT_NAMES, TEST, TRAIN, VALIDATION, split_in_name
 from annotation.errors import InputError, counted, listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import vocabulary
@@ -14,12 +14,6 @@ from annotation.names import name_key
 from evaluation.classifiers.base import Recipe
 from generation.classifiers.examples import Example
 
-TRAIN, VALIDATION, TEST = "train", "validation", "test"
-SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], TRAIN),
-    **dict.fromkeys(["valid", "validation", "val", "dev"], VALIDATION),
-    "test": TEST,
-}
 HELD_OUT_SHARE = 0.1  # each, for validation and for test
 MIN_GROUPS = 20
 MAX_LABELS = 200
@@ -44,8 +38,7 @@ def read_data(
     for name, path in sorted(files):
         data = found[recipe.task_of(name)]
         data.files.append(name)
-        words = {SPLIT_NAMES[word] for word in re.findall("[a-z]+", name.casefold()) if word in SPLIT_NAMES}
-        of_file = words.pop() if len(words) == 1 else TRAIN
+        of_file = split_in_name(name) or TRAIN
         table = read_table(path, vocabulary(recipe.aliases, chosen), name)
         for split, example in recipe.rows(table, table.roles(recipe.aliases, chosen)):
             if split and split.casefold() not in SPLIT_NAMES:

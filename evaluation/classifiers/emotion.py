@@ -2,7 +2,7 @@
 
 import re
 
-from annotation.errors import InputError, listed, quoted
+from annotation.errors import InputError, quoted
 from evaluation.classifiers.base import OWN, SMALL_ENCODER, Cells, Recipe
 from generation.classifiers.examples import Example
 
@@ -44,9 +44,9 @@ class Emotion(Recipe):
         return {"lower_case": True}
 
     def checked_labels(self, labels: list[str]) -> list[str]:
-        if any(re.fullmatch(r"label_\d+", label) for label in labels):
+        if any(re.fullmatch(r"(label_)?\d+", label) for label in labels):
             raise InputError(
-                f"The checkpoint calls its labels {listed(labels[:2])}. Name the emotions under id2label in "
+                f"The checkpoint only numbers its {len(labels)} labels. Name the emotions under id2label in "
                 "its config.json."
             )
         return labels

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evaluation.classifiers.jobs import TASKS
 from evaluation.figures import percent, percent_interval
+from evaluation.training import TASKS
 
 Json = dict[str, Any]
 
@@ -24,7 +24,8 @@ def quality_line(result: Json) -> str:
         [percent(held_out[row][measure]["value"], 1) for measure in MEASURES]
         for row in ("classifier", "majority")
     )
-    return (
+    weak: bool = held_out["classifier"]["macro_f1"]["ci"][0] <= held_out["majority"]["macro_f1"]["value"]
+    return "It is not clearly better than its baseline, so its scores say little. " * weak + (
         f"Accuracy {own[0]} and macro-F1 {own[1]}, against {majority[0]} and {majority[1]} for always "
         f"answering “{held_out['majority_label']}”, on {measured_on(result)}."
     )
@@ -44,6 +45,8 @@ def quality_text(result: Json) -> str:
     from tabulate import tabulate
 
     title = f"{TASKS[result['task']]}, number {result['number']}, from {result['model']}"
+    if "figures" in result:
+        return "\n".join([title, *map(": ".join, result["figures"])])
     if not result["held_out"]:
         return f"{title}\n{quality_line(result)}"
     table = tabulate(

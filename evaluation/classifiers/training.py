@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from annotation.corpus.splits import TEST, TRAIN, VALIDATION
 from annotation.errors import InputError, listed
 from evaluation.classifiers import RECIPES
 from evaluation.classifiers.base import Recipe
-from evaluation.classifiers.data import TEST, TRAIN, VALIDATION, Data
+from evaluation.classifiers.data import Data
 from evaluation.stats.classification import Quality, quality
-from generation import storage
 from generation.classifiers import opening
 from generation.classifiers.base import Card, Classifier, Encoded
 from generation.classifiers.examples import Example
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import job_data
-from generation.models import Bundle, TrainedModel
+from generation.trained import store_model
 from generation.training.loop import Objective, fit
 
 
@@ -31,13 +31,15 @@ def perform(attempt: Attempt) -> None:
     data = TypeAdapter(Data).validate_python(job_data(attempt.job))
     source = attempt.locate(recipe.model)
     attempt.begin("Loading the model")
-    card = Card(labels=data.labels, max_tokens=recipe.max_tokens, **recipe.reading())
+    card = Card(task=spec["task"], labels=data.labels, max_tokens=recipe.max_tokens, **recipe.reading())
     result: dict[str, Any] = {"task": spec["task"], "model": recipe.model, "files": data.files}
     if recipe.epochs:
         classifier = opening.untrained(source, card, recipe.seed)
         result["best_epoch"] = _train(attempt, classifier, recipe, data)
     else:
         classifier = opening.trained(source, card)
+        if (made_for := classifier.card.task) not in ("", card.task):
+            raise InputError(f"This checkpoint was trained for {made_for}, not for {card.task}.")
         classifier.card.labels = recipe.checked_labels(classifier.card.labels)
         if unknown := sorted(set(data.labels) - set(classifier.card.labels)):
             raise InputError(f"The data has labels that the checkpoint lacks: {listed(unknown)}.")
@@ -45,12 +47,8 @@ def perform(attempt: Attempt) -> None:
     result["examples"] = {part: len(examples) for part, examples in data.parts.items()}
     result["held_out"] = _held_out(attempt, classifier, data) if data.parts[TEST] else None
 
-    attempt.begin("Storing the model")
     classifier.save(folder := Path(tempfile.mkdtemp(dir=attempt.scratch)))
-    with storage.storing(folder, Bundle.Role.OUTPUT) as bundle, attempt.finishing(result):
-        storage.attach(bundle, attempt.job)
-        TrainedModel.objects.create(job=attempt.job, task=spec["task"], bundle=bundle)
-        attempt.job.bundles.filter(role=Bundle.Role.INPUT).delete()
+    store_model(attempt, folder, result)
 
 
 def _train(attempt: Attempt, classifier: Classifier, recipe: Recipe, data: Data) -> int:

@@ -26,7 +26,7 @@ class Available:
     references: bool
     contexts: bool
     emotions: bool
-    runs: bool  # whether a chosen system was generated here
+    methods: frozenset[str]  # of the chosen systems that were generated here
     lexicon: bool = False
 
 
@@ -37,6 +37,7 @@ class Column:
     value: Formula  # from counts summed over items. Counts that are all 0 must give NaN
     better: Better = "higher"
     digits: int = 2
+    limits: tuple[float, float] = (0, 100)  # of the values that it can take
     each: Formula | None = None  # from one response's counts, if not by `value`
     classifier: dict[str, Any] | None = None  # the result of its training job, with the held-out quality
 
@@ -69,6 +70,7 @@ class Metric(Settings):
     summary: ClassVar[str]
     needs_references: ClassVar[bool] = False
     uses_model: ClassVar[bool] = False
+    reads_details: ClassVar[bool] = False  # of generated responses
 
     def settled(self, available: Available) -> Self:
         """With every open choice made. Raises InputError if it cannot be computed from what is available."""

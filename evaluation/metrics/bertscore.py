@@ -1,14 +1,16 @@
 """BERTScore (Zhang et al. 2020) against the references, and against the context: Fu et al.'s coherence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, Literal, Self
+from math import inf
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
 from annotation.errors import InputError, quoted
 from annotation.names import REFERENCE
 from evaluation.metrics.base import Available, Column, Measured, Metric, mean_at
+from generation.jobs.progress import Answerer
 from generation.locations import LOCATION_HELP, Location
 
 if TYPE_CHECKING:
@@ -68,7 +70,7 @@ class BertScore(Metric):
             others = [case.context] if side == "context" else case.references * (row != REFERENCE)
             return [[(text.strip(), other.strip()) for other in others] for text in case.texts(row) if others]
 
-        def load() -> Callable[..., Any]:
+        def load() -> Answerer:
             from evaluation.metrics.matching import Matcher
 
             return Matcher(source, self.layer or 0, scope.progress).match
@@ -83,7 +85,7 @@ class BertScore(Metric):
             for own in pairs(case, row, side)
             for pair in own
         )
-        found = scope.ask(self.title, f"bertscore|{self.layer}|{method}", questions, load)
+        found = scope.progress.ask(self.title, f"bertscore|{self.layer}|{method}", questions, load)
 
         def counts(case: "Case", row: str) -> Sequence[float]:
             numbers: list[float] = []
@@ -95,7 +97,7 @@ class BertScore(Metric):
 
         names = [(*SIDES[side], part) for side in sides for part in PARTS]
         columns = [
-            Column(f"{key}_{part.lower()}", f"{heading} {part}", mean_at(2 * n), digits=4)
+            Column(f"{key}_{part.lower()}", f"{heading} {part}", mean_at(2 * n), digits=4, limits=(-inf, 1))
             for n, (key, heading, part) in enumerate(names)
         ]
         cut = sum(answer[len(PARTS)] for answer in found.values())

@@ -1,7 +1,7 @@
 """Emotion accuracy and EPITOME's levels, which a project's own classifiers give."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
@@ -12,15 +12,15 @@ from annotation.corpus.turns import turns
 from annotation.errors import InputError, counted, listed
 from evaluation.classifiers.emotion import Emotion
 from evaluation.classifiers.epitome import MECHANISMS, epitome_task
-from evaluation.classifiers.jobs import TASKS, choose_classifier, classifiers_of
 from evaluation.metrics.base import Available, Column, Measured, Metric, mean_at
-from generation import storage
+from evaluation.training import TASKS
 from generation.classifiers.examples import Example
-from generation.locations import Located
+from generation.jobs.progress import Answerer, Answers, Question
 from generation.models import TrainedModel
+from generation.trained import choose_model, fetch_model, models_of
 
 if TYPE_CHECKING:
-    from evaluation.metrics.scope import Answers, Case, Question, Scope
+    from evaluation.metrics.scope import Case, Scope
 
 
 def _choice(task: str, title: str) -> Any:
@@ -32,24 +32,24 @@ class _Labeller:
 
     def __init__(self, scope: "Scope", task: str, number: int | None) -> None:
         assert scope.project
-        self.scope, self.stored = scope, choose_classifier(scope.project, task, number)
+        self.scope, self.stored = scope, choose_model(scope.project, task, number)
         self.labels: list[str] = self.stored.job.result["labels"]
         self.about = {"number": self.stored.pk, **self.stored.job.result}
         self.name = f"{self.stored.pk}({self.about['model']})@{self.stored.bundle.digest}"
 
-    def label(self, questions: Iterable["Question"]) -> dict["Question", str]:
+    def label(self, questions: Iterable[Question]) -> dict[Question, str]:
         signature = f"{self.stored.bundle.digest}|{version('transformers')}"
         asked = (question for question in questions if question[-1].strip())
-        found = self.scope.ask(TASKS[self.stored.task], signature, asked, self._load)
+        found = self.scope.progress.ask(TASKS[self.stored.task], signature, asked, self._load)
         return {question: self.labels[int(index)] for question, (index,) in found.items()}
 
-    def _load(self) -> Callable[[list["Question"]], Iterator["Answers"]]:
+    def _load(self) -> Answerer:
         from generation.classifiers.opening import trained
 
         progress = self.scope.progress
-        classifier = trained(Located(self.name, storage.fetch(self.stored.bundle, progress.scratch), ""))
+        classifier = trained(fetch_model(self.stored, progress))
 
-        def answer(questions: list["Question"]) -> Iterator["Answers"]:
+        def answer(questions: list[Question]) -> Iterator[Answers]:
             rows = classifier.encode([Example(text, context) for context, text in questions])
             for labels, _ in classifier.predict(rows, progress):
                 yield {questions[index]: [self.labels.index(label)] for index, label in labels.items()}
@@ -59,7 +59,7 @@ class _Labeller:
 
 def _chosen(available: Available, task: str, number: int | None) -> TrainedModel:
     assert available.project
-    return choose_classifier(available.project, task, number)
+    return choose_model(available.project, task, number)
 
 
 class EmotionAccuracy(Metric):
@@ -81,7 +81,10 @@ class EmotionAccuracy(Metric):
         others = Counter(case.emotion for case in scope.cases if case.emotion.casefold() not in known)
         unknown = listed(emotion or "(empty)" for emotion in others)
         if others.total() == len(scope.cases):
-            raise InputError(f"The classifier knows {listed(labeller.labels)}, but the items have {unknown}.")
+            raise InputError(
+                f"Classifier {self.classifier} knows {listed(labeller.labels)}, but the items have "
+                f"{unknown}. Choose another, or train one on these emotions."
+            )
         found = labeller.label(("", text) for case in scope.cases for row in rows for text in case.texts(row))
 
         def counts(case: "Case", row: str) -> tuple[float, int]:
@@ -92,7 +95,9 @@ class EmotionAccuracy(Metric):
         note = (
             f"It leaves out {counted(others.total(), 'item')} whose emotion the classifier lacks: {unknown}."
         )
-        column = Column("emotion_accuracy", self.title, mean_at(0), digits=3, classifier=labeller.about)
+        column = Column(
+            "emotion_accuracy", self.title, mean_at(0), digits=3, limits=(0, 1), classifier=labeller.about
+        )
         method = {"classifier": labeller.name, "reads": "response", "truth": "item"}
         signature = self.signature(**method, transformers=version("transformers"))
         return Measured([column], scope.counts(counts), signature, [note] * bool(others))
@@ -114,7 +119,7 @@ class EpitomeLevels(Metric):
         assert available.project
         if not available.contexts:
             raise InputError(f"{available.name} has no contexts, which EPITOME needs.")
-        built = set(classifiers_of(available.project).values_list("task", flat=True))
+        built = set(models_of(available.project).values_list("task", flat=True))
         wanted = [key for key in MECHANISMS if getattr(self, key) or epitome_task(key) in built]
         numbers = {
             key: _chosen(available, epitome_task(key), getattr(self, key)).pk for key in wanted or MECHANISMS
@@ -141,7 +146,9 @@ class EpitomeLevels(Metric):
             return [number for own in levels for number in (fmean(own), 1)]
 
         columns = [
-            Column(f"epitome_{key}", key.upper(), mean_at(2 * n), "closest", 3, classifier=labeller.about)
+            Column(
+                f"epitome_{key}", key.upper(), mean_at(2 * n), "closest", 3, (0, 2), classifier=labeller.about
+            )
             for n, (key, labeller) in enumerate(labellers.items())
         ]
         notes = [

@@ -1,3 +1,4 @@
+from math import inf
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -19,5 +20,5 @@ class Length(Metric):
         def length(case: "Case", row: str) -> tuple[float, int]:
             return fmean([len(tokenize(text, self.tokenize)) for text in case.texts(row)]), 1
 
-        column = Column("length", "Length", mean_at(0), better="", digits=1)
+        column = Column("length", "Length", mean_at(0), better="", digits=1, limits=(0, inf))
         return Measured([column], scope.counts(length), self.signature(unit="tokens"))

@@ -30,7 +30,9 @@ class Lexicon:
     terms: dict[str, Weights] = field(default_factory=dict)  # words joined by spaces; * ends a prefix
     skipped: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)  # in LIWC's output: the columns before its own
-    rated: list[tuple[list[str], list[float]]] = field(default_factory=list)  # those cells, and the rates
+    rated: list[tuple[list[str], list[float | None]]] = field(
+        default_factory=list
+    )  # those cells, and the rates
 
 
 def words(text: str) -> list[str]:
@@ -50,7 +52,7 @@ def read_lexicon(path: Path, name: str = "") -> Lexicon:
     else:
         table = read_table(path, {"dicterm", "wc", "segment"}, name)
         (_read_dicx if "dicterm" in map(header_key, table.columns) else _read_rates)(lexicon, table)
-    if not lexicon.terms and not lexicon.rated:
+    if not any(lexicon.terms.values()) and not lexicon.rated:
         raise InputError(f"{name} has no words in any category.")
     if not 0 < len(lexicon.categories) <= MAX_CATEGORIES:
         raise InputError(
@@ -62,7 +64,7 @@ def read_lexicon(path: Path, name: str = "") -> Lexicon:
 def _add(lexicon: Lexicon, term: str, weights: Weights) -> None:
     if not PLAIN_TERM.fullmatch(term := term.strip().replace("’", "'")):
         lexicon.skipped.append(term)
-    elif weights:
+    else:  # even without a category, a phrase keeps its words from counting
         lexicon.terms.setdefault(" ".join(words(term)) + "*" * term.endswith("*"), {}).update(weights)
 
 
@@ -97,14 +99,14 @@ def _read_dic(lexicon: Lexicon, text: str) -> None:
         _add(lexicon, term if tab else found[1], {names[one]: 1 for one in numbers})
 
 
-def _number(table: Table, row: int, column: int, cell: str) -> float:
+def _number(table: Table, row: int, column: int, cell: str) -> float | None:
     from evaluation.analysis.cells import number
 
     try:
         value = 1.0 if cell.strip().casefold() == "x" else number(cell.strip())
     except ValueError as error:
         raise table.error(row, f"{table.columns[column]} {error}") from None
-    return 0.0 if math.isnan(value) else value
+    return None if math.isnan(value) else value
 
 
 def _read_dicx(lexicon: Lexicon, table: Table) -> None:

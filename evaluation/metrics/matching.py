@@ -10,8 +10,7 @@ import torch
 from transformers import AutoModel
 
 from annotation.errors import InputError, quoted
-from evaluation.metrics.scope import Answers, Question
-from generation.jobs.progress import Progress
+from generation.jobs.progress import Answers, Progress, Question
 from generation.loading import load_config, load_model, load_tokenizer, longest_input, padded
 from generation.locations import Located
 

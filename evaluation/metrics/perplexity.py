@@ -1,17 +1,19 @@
 """The perplexity of the references under the model and prompt of each system that was generated here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.metadata import version
+from math import inf
 from typing import TYPE_CHECKING, Any, Self
 
 from annotation.corpus.turns import turns
 from annotation.errors import InputError, listed
 from evaluation.metrics.base import Available, Column, Measured, Metric, mean_at
-from generation.methods import METHODS
+from generation.jobs.progress import Answerer, Answers, Question
 from generation.methods.base import Input
+from generation.methods.registry import METHODS
 
 if TYPE_CHECKING:
-    from evaluation.metrics.scope import Answers, Case, Question, Scope
+    from evaluation.metrics.scope import Case, Scope
     from evaluation.stats.basics import Values
 
 
@@ -30,25 +32,33 @@ class Perplexity(Metric):
     uses_model = True
 
     def settled(self, available: Available) -> Self:
-        if not available.runs:
-            raise InputError("Perplexity needs a system that was generated on this site.")
+        if not any(METHODS[key].gives_losses for key in available.methods):
+            raise InputError(
+                "Perplexity needs a system that was generated on this site, and not by a chat method."
+            )
         return super().settled(available)
 
     def measure(self, scope: "Scope") -> Measured:
-        runs = {name: run for name in scope.systems if "method" in (run := scope.provenance.get(name, {}))}
+        runs = {
+            name: run
+            for name in scope.systems
+            if "method" in (run := scope.provenance.get(name, {})) and METHODS[run["method"]].gives_losses
+        }
         found = {name: self._losses(scope, name, run) for name, run in runs.items()}
 
         def counts(case: "Case", row: str) -> list[float]:
-            own = [found[row][case.context, text] for text in case.references if row in found]
+            own = [found[row][_question(case, text)] for text in case.references if row in found]
             return [sum(loss for loss, _ in own), sum(tokens for _, tokens in own)]
 
-        scales = {name: run.get("vocabulary", run["model"]) for name, run in runs.items()}
+        scales = {name: run.get("vocabulary", name) for name, run in runs.items()}
         notes = []
         if imported := [name for name in scope.systems if name not in runs]:
-            notes.append(f"Undefined for {listed(imported)}, whose model this site does not have.")
+            notes.append(f"Undefined for {listed(imported)}, which were imported or come from a chat method.")
         if len(set(scales.values())) > 1:
             notes.append("These models split text differently. Only those that split it alike are compared.")
-        models = ",".join(dict.fromkeys(f"{run['model']}@{run['revision']}" for run in runs.values()))
+        models = ",".join(
+            dict.fromkeys(f"{run.get('trained') or run['model']}@{run['revision']}" for run in runs.values())
+        )
         method = {
             "of": "reference",
             "scored": "own-tokens",
@@ -57,25 +67,35 @@ class Perplexity(Metric):
             "models": models,
         }
         signature = self.signature(**method, transformers=version("transformers"))
-        column = Column(self.key, self.title, perplexity, better="lower")
+        column = Column(self.key, self.title, perplexity, better="lower", limits=(1, inf))
         return Measured([column], scope.counts(counts), signature, notes, scales)
 
-    def _losses(self, scope: "Scope", name: str, run: dict[str, Any]) -> "Answers":
+    def _losses(self, scope: "Scope", name: str, run: dict[str, Any]) -> Answers:
         kind = METHODS[run["method"]]
         method = kind.model_validate({field: run[field] for field in kind.model_fields if field in run})
 
-        def load() -> Callable[[list["Question"]], Iterator["Answers"]]:
-            generator = method.load(scope.progress.locate(method.model, run["revision"]), scope.progress)
+        def load() -> Answerer:
+            assert scope.dataset
+            scope.progress.provenance.setdefault("models", {}).update(run.get("models", {}))  # its revisions
+            generator = method.load(scope.dataset, scope.progress)
+            inputs = {
+                case.key: Input(case.key, turns(case.context, scope.kind), case.situation)
+                for case in scope.cases
+            }
+            generator.prepare(list(inputs.values()), run["seed"])
 
-            def answer(questions: list["Question"]) -> Iterator["Answers"]:
+            def answer(questions: list[Question]) -> Iterator[Answers]:
                 questions = sorted(questions, key=lambda question: -sum(map(len, question)))
                 waiting = iter(questions)
-                replies = [(Input("", turns(context, scope.kind)), text) for context, text in questions]
-                for losses in generator.losses(replies):
+                for losses in generator.losses([(inputs[key], text) for key, *_, text in questions]):
                     yield {next(waiting): list(loss) for loss in losses}
 
             return answer
 
-        questions = ((case.context, text) for case in scope.cases for text in case.references)
+        questions = (_question(case, text) for case in scope.cases for text in case.references)
         signature = f"perplexity|{method!r}|{run['revision']}|{scope.kind}|{version('transformers')}"
-        return scope.ask(f"Perplexity of {name}", signature, questions, load)
+        return scope.progress.ask(f"Perplexity of {name}", signature, questions, load)
+
+
+def _question(case: "Case", reference: str) -> Question:
+    return case.key, case.context, case.situation, reference

@@ -1,21 +1,16 @@
-"""What a metric is given: the texts, and a place to report progress and keep a model's answers."""
+"""What a metric is given: the texts, and a place to report progress."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import orjson
 
-from annotation.models import Project
+from annotation.models import Dataset, Project
 from annotation.names import REFERENCE
 from evaluation.metrics.lexicons import Lexicon
 from evaluation.stats.basics import Values
 from generation.jobs.progress import Progress
-
-Question = tuple[str, ...]  # all the text that a model reads for one answer
-Answers = dict[Question, list[float]]
 
 
 @dataclass
@@ -25,6 +20,8 @@ class Case:
     emotion: str = ""
     references: list[str] = field(default_factory=list)
     responses: dict[str, str] = field(default_factory=dict)
+    situation: str = ""
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)  # by system, if a metric reads them
 
     def texts(self, row: str) -> list[str]:
         return self.references if row == REFERENCE else [self.responses[row]]
@@ -39,6 +36,7 @@ class Scope:
     project: Project | None = None
     provenance: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by system
     lexicon: Lexicon | None = None
+    dataset: Dataset | None = None  # None for a file
 
     @property
     def rows(self) -> list[str]:
@@ -51,34 +49,3 @@ class Scope:
     def padded(self, counts: Values) -> Values:
         """Counts for the systems alone get zeros for the references."""
         return np.pad(counts, [(0, 0), (0, len(self.rows) - counts.shape[1]), (0, 0)])
-
-    def ask(
-        self,
-        stage: str,
-        signature: str,
-        questions: Iterable[Question],
-        load: Callable[[], Callable[[list[Question]], Iterator[Answers]]],
-    ) -> Answers:
-        """Each distinct question is put to the model once. `load` is called only if an answer is missing."""
-        keys = {
-            question: hashlib.sha256(orjson.dumps([signature, question])).hexdigest()[:32]
-            for question in dict.fromkeys(questions)
-        }
-        known = self.recall(list(keys.values()))
-        answers = {question: known[key] for question, key in keys.items() if key in known}
-        if missing := [question for question in keys if question not in answers]:
-            self.progress.begin(f"Loading the model for {stage}")
-            answer = load()
-            self.progress.begin(stage, len(keys), "text", len(answers))
-            for batch in answer(missing):
-                answers |= batch
-                self.keep({keys[question]: found for question, found in batch.items()}, len(answers))
-        else:
-            self.progress.log(f"{stage}: all {len(keys):,} texts are done already.", routine=True)
-        return answers
-
-    def recall(self, keys: Sequence[str]) -> dict[str, list[float]]:
-        return {}
-
-    def keep(self, answers: Mapping[str, list[float]], done: int) -> None:
-        self.progress.advance(done)

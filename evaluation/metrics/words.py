@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 IN_THE_PAPER = ["tone_pos", "prosocial", "cogproc", "adj"]
 MAX_SHOWN = 30
-Rates = Callable[["Case", str], Sequence[float] | None]  # for each of a lexicon's categories
+Rates = Callable[["Case", str], Sequence[float | None] | None]  # for each of a lexicon's categories
 
 
 def merged(case: "Case", row: str) -> str:
@@ -68,12 +68,13 @@ class WordCategories(Metric):
         if lacking and lacking[0][1] != REFERENCE:
             case, row = lacking[0]
             raise InputError(
-                f"{lexicon.name} has no row for the response of {quoted(row)} to item {quoted(case.key)}."
+                f"{lexicon.name} has no row for the response of {quoted(row)} to item {quoted(case.key)}, "
+                "or has it with another text. Run LIWC on the current responses."
             )
 
         def counts(case: "Case", row: str) -> list[float]:
             found = rates(case, row) or []
-            return [number for place in places for number in (found[place], 1)]
+            return [number for place in places for number in (found[place] or 0, found[place] is not None)]
 
         notes = [f"{lexicon.name} does not rate every item's references."] * bool(lacking)
         if lexicon.skipped:
@@ -93,16 +94,15 @@ def _from_dictionary(lexicon: Lexicon) -> Rates:
     @cache
     def weights(phrase: str) -> Weights | None:
         ends = range(len(phrase), phrase.rfind(" ") + 1, -1)
-        return next(
-            filter(None, map(lexicon.terms.get, [phrase, *(f"{phrase[:end]}*" for end in ends)])), None
-        )
+        terms = [phrase, *(f"{phrase[:end]}*" for end in ends)]
+        return next((lexicon.terms[term] for term in terms if term in lexicon.terms), None)
 
     def rates(case: "Case", row: str) -> Sequence[float]:
         own, start = words(merged(case, row)), 0
         found: Counter[str] = Counter()
         while start < len(own):
             for size in range(min(longest.get(own[start], 1), len(own) - start), 0, -1):
-                if match := weights(" ".join(own[start : start + size])):
+                if (match := weights(" ".join(own[start : start + size]))) is not None:
                     found.update({name: weight * size for name, weight in match.items()})
                     break
             start += size
@@ -112,23 +112,25 @@ def _from_dictionary(lexicon: Lexicon) -> Rates:
 
 
 def _from_liwc(lexicon: Lexicon, scope: "Scope") -> Rates:
-    """A row is found by its item and system if the file names them, and by its text if not."""
-    zeros = [0.0] * len(lexicon.categories)  # LIWC may leave an empty text out
-    if {"itemid", "system"} <= set(lexicon.given):
-        item, system = map(lexicon.given.index, ("itemid", "system"))
-        named = {(cells[item].strip(), name_key(cells[system])): rates for cells, rates in lexicon.rated}
-        return lambda case, row: named.get((case.key, name_key(row))) if merged(case, row).strip() else zeros
+    """A row is found by its text if the file has the texts, and otherwise by its item and system."""
 
     def spaced(text: str) -> str:
         return " ".join(text.split())
 
-    texts = {spaced(merged(case, row)) for row in scope.systems for case in scope.cases}
-    column = max(
-        range(len(lexicon.given)),
-        default=None,
-        key=lambda n: sum(spaced(c[n]) in texts for c, _ in lexicon.rated),
-    )
-    by_text = {spaced(cells[column]): rates for cells, rates in lexicon.rated if column is not None} | {
-        "": zeros
-    }
-    return lambda case, row: by_text.get(spaced(merged(case, row)))
+    texts = {spaced(merged(case, row)) for row in scope.systems for case in scope.cases} - {""}
+    matches = [
+        sum(spaced(cells[n]) in texts for cells, _ in lexicon.rated) for n in range(len(lexicon.given))
+    ]
+    has_texts = any(matches) or {"response", "text"} & set(lexicon.given)
+    if not has_texts and {"itemid", "system"} <= set(lexicon.given):
+        item, system = map(lexicon.given.index, ("itemid", "system"))
+        found = {f"{cells[item].strip()}\n{name_key(cells[system])}": rates for cells, rates in lexicon.rated}
+    else:
+        found = {spaced(cells[matches.index(max(matches))]): rates for cells, rates in lexicon.rated if cells}
+
+    def rates(case: "Case", row: str) -> Sequence[float | None] | None:
+        if not (text := spaced(merged(case, row))):  # LIWC may leave an empty text out
+            return [0.0] * len(lexicon.categories)
+        return found.get(text if has_texts else f"{case.key}\n{name_key(row)}")
+
+    return rates

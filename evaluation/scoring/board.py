@@ -56,7 +56,7 @@ def score(spec: ScoringSpec, scope: Scope, left_out: int) -> Scores:
     items = len(scope.cases)
     empty = {name: sum(not case.responses[name].strip() for case in scope.cases) for name in scope.systems}
     methods = group_by_method(scope.systems, scope.provenance)
-    lacking = f", less {left_out:,} that lack a response or a reference" if left_out else ""
+    lacking = f"; {left_out:,} others lack a response or a reference" if left_out else ""
     board = _table({name: [name] for name in scope.systems}, drawn, items, empty) | {
         "methods": _table(methods, drawn, items, empty) if len(methods) < len(scope.systems) else None,
         "references": _of_references(drawn, items) if REFERENCE in rows else None,
@@ -95,7 +95,7 @@ def _table(runs: dict[str, list[str]], drawn: Sequence[_Drawn], items: int, empt
         table["comparisons"] += comparisons
         for name, entry in entries.items():
             table["systems"][name][one.column.key] = entry.value
-            table["intervals"][name][one.column.key] = entry.interval(items)
+            table["intervals"][name][one.column.key] = entry.interval(items, one.column.limits)
             table["ranks"][name][one.column.key] = ranks.get(name)
             if entry.runs > 1 and entry.value is not None:
                 table["spread"][name][one.column.key] = entry.spread

@@ -11,7 +11,7 @@ from evaluation.metrics.base import Available
 from evaluation.metrics.lexicons import Lexicon
 from evaluation.metrics.words import WordCategories
 from evaluation.scoring.spec import ScoringSpec
-from generation.jobs.creating import create_job, job_data
+from generation.jobs.creating import create_job, job_data, stored_spec
 from generation.models import Job
 
 KIND = "score"
@@ -25,7 +25,9 @@ def available_in(dataset: Dataset, systems: list[str], lexicon: bool) -> Availab
         references=REFERENCE in dataset.system_ids(),
         contexts=True,
         emotions=dataset.items.exclude(emotion="").exists(),
-        runs=(generated.filter(name__in=systems) if systems else generated).exists(),
+        methods=frozenset(
+            one.provenance["method"] for one in generated if one.name in systems or not systems
+        ),
         lexicon=lexicon,
     )
 
@@ -52,7 +54,7 @@ def create_scoring_job(
 
 
 def spec_of(job: Job) -> ScoringSpec:
-    return ScoringSpec.model_validate({name: value for name, value in job.spec.items() if name != "data"})
+    return ScoringSpec.model_validate(stored_spec(job))
 
 
 def lexicon_of(job: Job) -> Lexicon | None:

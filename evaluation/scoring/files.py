@@ -30,7 +30,7 @@ def score_file(
         raise InputError(f"{name} has no system {listed(unknown)}. It has {listed(parsed.systems)}.")
     has = {f"{field}s": any(field in row.fields for row in rows) for field in ("context", "emotion")}
     references = any(row.references for row in rows)
-    available = Available(name, project, references, runs=False, lexicon=bool(lexicon), **has)
+    available = Available(name, project, references, methods=frozenset(), lexicon=bool(lexicon), **has)
     spec = spec.settled(available, parsed.systems, [row.fields.get("split", "") for row in rows])
     if (split := spec.selection.filter.split.casefold()) not in ("", ALL_SPLITS):
         rows = [row for row in rows if row.fields.get("split", "").casefold() == split]

@@ -7,13 +7,13 @@ from annotation.forms.selection import SelectionForm
 from annotation.forms.settings import form_fields
 from annotation.models import Dataset
 from annotation.names import REFERENCE
-from evaluation.classifiers.jobs import classifiers_of
 from evaluation.metrics import METRICS
 from evaluation.metrics.base import Metric
 from evaluation.scoring.datasets import available_in, finished_scorings, spec_of
 from evaluation.scoring.spec import SHARED, ScoringSpec
 from generation.forms import JobForm
 from generation.locations import require_permission
+from generation.trained import models_of
 
 
 class ScoringForm(JobForm, SelectionForm):
@@ -39,7 +39,7 @@ class ScoringForm(JobForm, SelectionForm):
         self.initial |= {"metrics": start.metrics, "tokenize": start.tokenize}
         if self.last and "data" in self.last.spec:
             self.fields["lexicon"].help_text = "Leave it empty to use the last scoring's file."
-        classifiers = list(classifiers_of(dataset.project))
+        classifiers = list(models_of(dataset.project))
         for key, metric in METRICS.items():
             for name in _own_settings(metric):
                 field = form_fields(metric, [name])[name]

@@ -84,11 +84,11 @@ def _leads(item: Codes, side: Codes, human: Values) -> dict[tuple[int, int], flo
 
 
 def _alike(board: Json, column: str, leads: dict[tuple[int, int], float]) -> Json:
-    """Of the pairs of systems that people did not tie, how many the leaderboard orders as they do."""
+    """Of the pairs of systems that neither side ties, how many the leaderboard orders as they do."""
     ranks = [board["ranks"][name][column] for name in board["order"]]
     signs = [
         (ranks[b] - ranks[a]) * lead
         for (a, b), lead in leads.items()
-        if ranks[a] and ranks[b] and abs(lead) > 1e-9
+        if ranks[a] and ranks[b] and ranks[a] != ranks[b] and abs(lead) > 1e-9
     ]
     return {"pairs": len(signs), "pairs_ordered_alike": int(sum(sign > 0 for sign in signs))}

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from evaluation.classifiers.jobs import TASKS
 from evaluation.classifiers.quality import quality_line
 from evaluation.figures import decimal, interval
 from evaluation.metrics import METRICS
+from evaluation.training import TASKS
 
 Json = dict[str, Any]
 

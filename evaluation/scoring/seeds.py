@@ -8,7 +8,16 @@ from typing import Any
 import orjson
 
 SEED_IN_NAME = re.compile(r"[\s_\-/.,]*\(?(?<![a-z])seed[\s_\-=:]*\d+\)?", re.IGNORECASE)
-NOT_THE_METHOD = {"seed", "selection", "device", "libraries", "batch_size"}
+NOT_THE_METHOD = {
+    "seed",
+    "selection",
+    "device",
+    "libraries",
+    "batch_size",
+    "usage",
+    "concurrency",
+    "token_cap",
+}
 
 
 def group_by_method(systems: Sequence[str], provenance: Mapping[str, dict[str, Any]]) -> dict[str, list[str]]:

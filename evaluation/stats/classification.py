@@ -22,4 +22,9 @@ def quality(group: Codes, truth: Codes, predicted: Codes, labels: int) -> Qualit
     hits, true, chosen = resampled_sums(counts).transpose(1, 0, 2)
     f1 = ratio(2 * hits, true + chosen)
     by_label = [None if np.isnan(value) else float(value) for value in f1[0]]
-    return Quality(estimate(hits.sum(1) / true.sum(1)), estimate(np.nanmean(f1, axis=1)), by_label)
+    # A label that a resample lacks keeps its F1. Dropping it would raise the mean: rare labels do worst.
+    return Quality(
+        estimate(hits.sum(1) / true.sum(1)),
+        estimate(np.nanmean(np.where(np.isnan(f1), f1[0], f1), axis=1)),
+        by_label,
+    )

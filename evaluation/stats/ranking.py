@@ -1,11 +1,12 @@
 """Intervals and paired tests for systems, from bootstrap draws that share their resampled items."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evaluation.stats.basics import NEGLIGIBLE, Interval, Values, t_interval, t_p_value
+from evaluation.stats.basics import NEGLIGIBLE, SIGNIFICANCE, Interval, Values, t_interval, t_p_value
 from evaluation.stats.resampling import estimate
 
 MIN_ITEMS = 20
@@ -31,12 +32,16 @@ class Entry:
     def distance_to(self, target: "Entry") -> "Entry":
         return replace(self, draws=abs(self.draws - target.draws))
 
-    def interval(self, items: int) -> Interval | None:
-        if self.value is None or items < 2:
+    def interval(self, items: int, limits: Interval = (-np.inf, np.inf)) -> Interval | None:
+        """The percentile interval, with the seeds' own margin added to each side in quadrature."""
+        value, bounds = self.value, estimate(self.draws).ci
+        if value is None or bounds is None or items < 2:
             return None
-        if self.runs > 1 and (error := _error(self.draws, [self], items)):
-            return t_interval(self.value, *error)
-        return estimate(self.draws).ci
+        if not self.spread:
+            return bounds
+        margin = t_interval(0, self.spread / self.runs**0.5, self.runs - 1)[1]
+        below, above = (math.hypot(bound - value, margin) for bound in bounds)
+        return max(value - below, min(limits[0], value)), min(value + above, max(limits[1], value))
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,9 @@ def difference(a: Entry, b: Entry, items: int, least_p: float = 0) -> Difference
     if (found := _error(draws, [a, b], items)) is None:
         return Difference(float(draws[0]), reason="no variation")
     value, (error, df) = float(draws[0]), found
-    return Difference(value, t_interval(value, error, df), max(t_p_value(value / error, df), least_p))
+    p = t_p_value(value / error, df)
+    overruled = p < SIGNIFICANCE <= least_p  # and with it the interval, which rests on the same error
+    return Difference(value, None if overruled else t_interval(value, error, df), max(p, least_p))
 
 
 def _error(draws: Values, entries: Sequence[Entry], items: int) -> tuple[float, float] | None:

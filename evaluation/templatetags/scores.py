@@ -6,16 +6,19 @@ from django.utils.safestring import mark_safe
 
 from annotation.offload import offload
 from evaluation.classifiers import quality
-from evaluation.classifiers.jobs import TASKS
+from evaluation.comparison.tables import RUN_HEADINGS
 from evaluation.scoring.layout import columns_of, table_rows
+from evaluation.training import TASKS
 from generation.models import Job
 
 register = template.Library()
 register.filter("task_title", lambda task: TASKS[task])
 
 
-@register.inclusion_tag("evaluation/classifiers/quality.html")
-def classifier_quality(result: dict[str, Any]) -> dict[str, Any]:
+@register.inclusion_tag("evaluation/training/quality.html")
+def model_quality(result: dict[str, Any]) -> dict[str, Any]:
+    if "figures" in result:
+        return {"figures": result["figures"]}
     if not result["held_out"]:
         return {"unknown": quality.quality_line(result)}
     return {
@@ -29,6 +32,11 @@ def classifier_quality(result: dict[str, Any]) -> dict[str, Any]:
 def scores_table(job: Job) -> dict[str, Any]:
     board = job.result
     return {"job": job, "board": board, "columns": columns_of(board), "rows": table_rows(board, board)}
+
+
+@register.inclusion_tag("evaluation/comparison/tables.html")
+def comparison_tables(result: dict[str, Any]) -> dict[str, Any]:
+    return result | {"run_headings": RUN_HEADINGS}
 
 
 @register.simple_tag

@@ -20,6 +20,7 @@ ROUND = 2048  # examples that are sorted by length together
 class Card(BaseModel):
     """How a stored classifier reads its input."""
 
+    task: str = ""  # such as "emotion"
     labels: list[str]
     max_tokens: int
     lower_case: bool = False

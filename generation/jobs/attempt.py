@@ -1,6 +1,6 @@
 """One try at a job, as the code that does the work sees it. Only a job's latest attempt can write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from annotation.bulk import in_parts
 from generation.jobs import states
 from generation.jobs.progress import Progress
-from generation.models import Bundle, Job
+from generation.models import Answer, Bundle, Job
 from generation.provenance import environment
 
 
@@ -43,6 +44,16 @@ class Attempt(Progress):
         with transaction.atomic():
             self.record(crashes=0, **self.pace(done), **fields)
             yield
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
+        own = Answer.objects.filter(dataset=self.job.dataset).values_list("key", "value")
+        return {key: value for part in in_parts(keys) for key, value in own.filter(key__in=part)}
+
+    def keep(self, answers: Mapping[str, Any], done: int) -> None:
+        rows = [Answer(dataset=self.job.dataset, key=key, value=answers[key]) for key in sorted(answers)]
+        # Any attempt's answer is as good as another's, so even a cancelled one keeps what it paid for.
+        Answer.objects.bulk_create(rows, ignore_conflicts=True)
+        self.record(crashes=0, provenance=self.provenance, **self.pace(done))
 
     @contextmanager
     def finishing(self, result: dict[str, Any]) -> Iterator[None]:

@@ -35,6 +35,11 @@ def create_job(project: Project, queue: str, data: Any = None, **fields: Any) ->
     return job
 
 
+def stored_spec(job: Job) -> dict[str, Any]:
+    """Without the digest of its data."""
+    return {name: value for name, value in job.spec.items() if name != "data"}
+
+
 def job_data(job: Job) -> Any:
     if (bundle := job.bundles.filter(role=Bundle.Role.INPUT).first()) is None:
         return None

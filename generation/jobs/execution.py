@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SHUTDOWN = {-signal.SIGINT, -signal.SIGTERM}
 MAX_OUTPUT = 500  # lines of a child's own output that one attempt logs
-MODELS_EXTRA = {"torch", "transformers", "huggingface_hub", "safetensors", "jinja2", "bitsandbytes"}
+MODELS_EXTRA = {"torch", "transformers", "huggingface_hub", "safetensors", "jinja2", "bitsandbytes", "openai"}
 
 
 class _Output:

@@ -1,18 +1,25 @@
 """What long work reports to, and how it stays within memory. Jobs store the reports; commands draw them."""
 
 import gc
+import hashlib
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+
+import orjson
 
 from annotation.errors import InputError, quoted
 from generation.locations import Located, locate
 
 Thing = TypeVar("Thing")
 Result = TypeVar("Result")
+
+Question = tuple[str, ...]  # all the text that a model reads for one answer
+Answers = dict[Question, Any]  # each is plain data
+Answerer = Callable[[list[Question]], Iterator[Answers]]
 
 REPORT_SECONDS = 0.5
 # CUDA and MPS say the first, and torch's CPU allocator the second, each in a RuntimeError.
@@ -89,10 +96,37 @@ class Progress(ABC):
             start += len(batch)
             yield batch, result
 
-    def locate(self, name: str, revision: str = "") -> Located:
+    def ask(
+        self, stage: str, signature: str, questions: Iterable[Question], load: Callable[[], Answerer]
+    ) -> Answers:
+        """Each distinct question is put to a model once. `load` is called only if an answer is missing."""
+        keys = {
+            question: hashlib.sha256(orjson.dumps([signature, question])).hexdigest()[:32]
+            for question in dict.fromkeys(questions)
+        }
+        known = self.recall(list(keys.values()))
+        answers = {question: known[key] for question, key in keys.items() if key in known}
+        if missing := [question for question in keys if question not in answers]:
+            self.begin(f"{stage}: loading the model")
+            answer = load()
+            self.begin(stage, len(keys), "text", len(answers))
+            for batch in answer(missing):
+                answers |= batch
+                self.keep({keys[question]: found for question, found in batch.items()}, len(answers))
+        elif keys:
+            self.log(f"{stage}: all {len(keys):,} texts are done already.", routine=True)
+        return answers
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
+        return {}
+
+    def keep(self, answers: Mapping[str, Any], done: int) -> None:
+        self.advance(done)
+
+    def locate(self, name: str) -> Located:
         """Finds or downloads a model. Work that resumes gets the revision that it began with."""
         known = self.provenance.setdefault("models", {})
-        revision = revision or known.get(name, "")
+        revision = known.get(name, "")
         if name not in self._located or self._located[name].revision != revision:
             self.begin(f"Fetching {quoted(name, 200)}")
             self._located[name] = locate(name, revision)

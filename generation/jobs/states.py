@@ -48,6 +48,8 @@ def running(job: Job) -> QuerySet[Job]:
 def fail(job: Job, error: str) -> None:
     if running(job).update(state=State.FAILED, error=redacted(error), finished=timezone.now()):
         write_log(job.pk, f"Failed: {error}", routine=True)
+        for step in job.steps.filter(state__in=ACTIVE):
+            cancel(step)
 
 
 def requeue(job: Job, why: str, **fields: int) -> None:
@@ -70,6 +72,8 @@ def crashed(job: Job, cause: str, killed: bool = False) -> None:
 def cancel(job: Job) -> None:
     if Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, finished=timezone.now()):
         write_log(job.pk, "Cancelled.", routine=True)
+    for step in job.steps.filter(state__in=ACTIVE):
+        cancel(step)
 
 
 def retry(job: Job) -> None:
@@ -117,6 +121,11 @@ def requeue_silent() -> None:
 
 def to_send_again(queues: Iterable[str]) -> list[Job]:
     """The jobs that have waited too long for their message, which a broker may have lost."""
-    waiting = list(_overdue(State.QUEUED).filter(queue__in=queues).order_by("pk"))
-    Job.objects.filter(pk__in=[job.pk for job in waiting], state=State.QUEUED).update(heartbeat=Now())
+    waiting = list(_overdue(State.QUEUED).filter(queue__in=queues, parent=None).order_by("pk"))
+    hold([job.pk for job in waiting])
     return waiting
+
+
+def hold(pks: list[int]) -> None:
+    """Sweeps leave these waiting jobs alone for a while."""
+    Job.objects.filter(pk__in=pks, state=State.QUEUED).update(heartbeat=Now())

@@ -19,6 +19,7 @@ from generation.models import Job
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 5
+UNREACHABLE = "The broker is unreachable. The job starts when it is back."
 
 
 @dataclass
@@ -47,7 +48,7 @@ def enqueue(job: Job) -> Job:
     try:
         _send(job)
     except (OperationalError, OSError):
-        states.write_log(job.pk, "The broker is unreachable. The job starts when it is back.")
+        states.write_log(job.pk, UNREACHABLE)
     return job
 
 

@@ -11,7 +11,7 @@ from annotation.access import project_for, projects_of
 from annotation.errors import quoted
 from annotation.models import Response
 from generation.jobs import states
-from generation.jobs.tasks import enqueue
+from generation.jobs.tasks import UNREACHABLE, enqueue
 from generation.jobs.workers import live_workers, missing_worker, served_queues
 from generation.models import Job
 
@@ -27,7 +27,12 @@ def job_for(request: HttpRequest, pk: int, **conditions: Any) -> Job:
 
 def listing(request: HttpRequest, jobs: QuerySet[Job]) -> dict[str, Any]:
     states.requeue_silent()
-    light = jobs.defer("items", "result", "losses", "spec").select_related("dataset").order_by("-pk")
+    light = (
+        jobs.filter(parent=None)
+        .defer("items", "result", "losses", "spec")
+        .select_related("dataset")
+        .order_by("-pk")
+    )
     page, served = Paginator(light, JOBS_PER_PAGE).get_page(request.GET.get("page")), served_queues()
     return {
         "page": page,
@@ -46,13 +51,16 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
     states.requeue_silent()
     found = job_for(request, pk)
     latest = Response.objects.filter(system__job=found).select_related("item").order_by("-pk")[:EXAMPLES]
+    lines = list(found.log.order_by("-pk")[:LOG_LINES])[::-1]
+    unsent = found.state == Job.State.QUEUED and any(line.text == UNREACHABLE for line in lines[-1:])
     context = {
         "job": found,
         "project": found.project,
         "dataset": found.dataset,
         "latest": latest,
-        "missing_worker": missing_worker(found, served_queues()),
-        "log": list(found.log.order_by("-pk")[:LOG_LINES])[::-1],
+        "steps": [(step, "") for step in found.steps.defer("items", "result").order_by("pk")],
+        "missing_worker": missing_worker(found, served_queues()) or UNREACHABLE * unsent,
+        "log": lines,
     }
     return render(request, "generation/job.html", context)
 
@@ -72,7 +80,8 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    states.retry(found := job_for(request, pk))
+    found = job_for(request, pk)
+    states.retry(found := found.parent or found)
     return redirect(enqueue(found))
 
 

@@ -36,7 +36,7 @@ def choose_queue(wanted: str, uses_model: bool = True) -> str:
 
 def missing_worker(job: Job, served: set[str]) -> str:
     """Why a queued job cannot start. Empty if a worker will get to it."""
-    if job.state != Job.State.QUEUED or job.queue in served:
+    if job.state != Job.State.QUEUED or job.queue in served or job.parent_id:
         return ""
     if job.queue == Job.Queue.GPU:
         return "No worker with a GPU is running. Start `empathy-site worker` on a machine that has one."

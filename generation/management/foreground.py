@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -83,20 +83,22 @@ def run_to_end(*jobs: Job) -> None:
     """Afterwards each `job.result` is set. A failure raises InputError with its cause, and stops the rest."""
     try:
         for job in jobs:
-            _run(job)
+            _run(job, jobs)
     except InputError:
         for job in jobs:
             states.cancel(job)
         raise
 
 
-def _run(job: Job) -> None:
+def _run(job: Job, own: Sequence[Job]) -> None:
     printed = job.log.values_list("pk", flat=True).order_by("pk").last() or 0
     here = [Job.Queue.CPU, *[Job.Queue.GPU] * (job.queue == Job.Queue.GPU and devices.find_device() != "cpu")]
     with terminal() as screen:
 
         def show() -> bool:
             nonlocal printed
+            # Unless this command dies, no worker on the same cores should start its later jobs.
+            states.hold([other.pk for other in own if other != job and other.queue in here])
             job.refresh_from_db(fields=["state", "queue", *SHOWN])
             for line in job.log.filter(pk__gt=printed).order_by("pk"):
                 printed = line.pk

@@ -1,14 +1,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field
-
+from annotation.bulk import in_parts
 from annotation.corpus.filters import Settings
-from annotation.corpus.turns import Turn
+from annotation.corpus.turns import Turn, turns
+from annotation.errors import InputError
+from annotation.models import Dataset
 from generation.jobs.progress import Progress
-from generation.locations import LOCATION_HELP, Located, Location
 
 Loss = tuple[float, int]  # summed over a text's tokens, in natural logs, and their number
 
@@ -19,6 +19,17 @@ class Input:
 
     key: str
     turns: list[Turn]
+    situation: str = ""
+
+
+def inputs_of(dataset: Dataset, ids: Sequence[int]) -> dict[int, Input]:
+    items = dataset.items.values_list("pk", "key", "context", "situation")
+    found = {
+        pk: Input(key, turns(context, dataset.kind), situation)
+        for part in in_parts(ids)
+        for pk, key, context, situation in items.filter(pk__in=part)
+    }
+    return {pk: found[pk] for pk in sorted(found)}
 
 
 @dataclass(frozen=True)
@@ -29,17 +40,20 @@ class Output:
 
 
 class Generator(ABC):
-    """A method with its model loaded."""
+    """A method that is ready to work."""
 
-    vocabulary: str  # equal for two models that split text into the same tokens
+    provenance: dict[str, Any]  # its model's `revision` and, if it gives losses, `vocabulary`
+
+    def prepare(self, inputs: Sequence[Input], seed: int) -> None:  # noqa: B027
+        """Earlier steps, which report their own progress."""
 
     @abstractmethod
     def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:
-        """Each batch is saved before the next is asked for."""
+        """For prepared inputs. Each batch is saved before the next is asked for."""
 
-    @abstractmethod
     def losses(self, replies: Sequence[tuple[Input, str]]) -> Iterator[list[Loss]]:
-        """Of each given reply, in order and in batches, after the prompt that `generate` would use."""
+        """Of each given reply to a prepared input, in order and in batches, if `gives_losses`."""
+        raise NotImplementedError
 
 
 class Method(Settings):
@@ -48,9 +62,16 @@ class Method(Settings):
     key: ClassVar[str]
     summary: ClassVar[str]
     presets: ClassVar[dict[str, dict[str, Any]]]
+    gives_losses: ClassVar[bool] = True
 
-    model: Location = Field(min_length=1, description=LOCATION_HELP)
+    def settled(self, dataset: Dataset) -> Self:
+        """With every open choice made. Raises InputError if it cannot run on this dataset."""
+        return self
 
     @abstractmethod
-    def load(self, source: Located, progress: Progress) -> Generator:
+    def load(self, dataset: Dataset, progress: Progress) -> Generator:
         """Import heavy libraries in here."""
+
+    def count_tokens(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> dict[str, int]:
+        """What a run would send to a chat model, found without asking it."""
+        raise InputError(f"{self.key} uses no chat model, so there are no tokens to count.")

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
+from annotation.models import Dataset
 from annotation.names import Text
 from generation.jobs.progress import Progress
-from generation.locations import Located
+from generation.locations import LOCATION_HELP, Located, Location
 from generation.methods.base import Generator, Input, Loss, Method, Output
 
 INSTRUCTION = (
@@ -26,13 +27,16 @@ class ZeroShot(Method):
         "paper": {"model": "meta-llama/Meta-Llama-3-8B", "four_bit": True, "max_new_tokens": 128},
     }
 
+    model: Location = Field(min_length=1, description=LOCATION_HELP)
     instruction: Text = Field(INSTRUCTION, json_schema_extra={"multiline": True})
     max_new_tokens: int = Field(64, ge=1, le=2048, title="Longest reply, in tokens")
     temperature: float = Field(0, ge=0, le=2, description="0 always takes the likeliest token.")
     batch_size: int = Field(16, ge=1, le=512)
     four_bit: bool = Field(False, title="Load the model in 4 bits (NF4)")
 
-    def load(self, source: Located, progress: Progress) -> Generator:
+    def load(self, dataset: Dataset, progress: Progress) -> Generator:
+        source = progress.locate(self.model)
+        progress.begin("Loading the model")
         return _Loaded(self, source, progress)
 
 
@@ -42,7 +46,7 @@ class _Loaded(Generator):
 
         self.settings, self.progress = settings, progress
         self.model = CausalModel(source, settings.four_bit)
-        self.vocabulary = self.model.vocabulary
+        self.provenance = {"revision": source.revision, "vocabulary": self.model.vocabulary}
 
     def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:
         chosen, model = self.settings, self.model

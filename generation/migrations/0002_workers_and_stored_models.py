@@ -194,6 +194,41 @@ class Migration(migrations.Migration):
             model_name="bundle",
             constraint=models.UniqueConstraint(fields=("job", "role"), name="one_bundle_per_role"),
         ),
+        migrations.AddField(
+            model_name="job",
+            name="parent",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="steps",
+                to="generation.job",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Answer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=32)),
+                ("value", models.JSONField()),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answers",
+                        to="annotation.dataset",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("dataset", "key"), name="one_answer_per_key")]
+            },
+        ),
         migrations.RunPython(complete_jobs),
         migrations.AlterField(
             model_name="job",

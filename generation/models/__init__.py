@@ -1,4 +1,4 @@
-from generation.models.jobs import Bundle, Job, LogLine, Worker
+from generation.models.jobs import Answer, Bundle, Job, LogLine, Worker
 from generation.models.trained import Detector, Prediction, TrainedModel
 
-__all__ = ["Bundle", "Detector", "Job", "LogLine", "Prediction", "TrainedModel", "Worker"]
+__all__ = ["Answer", "Bundle", "Detector", "Job", "LogLine", "Prediction", "TrainedModel", "Worker"]

@@ -28,6 +28,7 @@ class Job(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="jobs")
     system = models.OneToOneField(System, models.SET_NULL, null=True, related_name="job")  # that it writes
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="steps")  # which runs it
     kind = models.CharField(max_length=20)  # a key of settings.JOB_KINDS
     title = models.TextField()
     spec = models.JSONField()
@@ -75,6 +76,17 @@ class LogLine(models.Model):
     text = models.TextField()
     routine = models.BooleanField(default=False)  # a command does not print it
     created = models.DateTimeField(default=timezone.now)
+
+
+class Answer(models.Model):
+    """What a model said about some text. It is kept, so that no job asks, or pays, twice."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="answers", db_index=False)
+    key = models.CharField(max_length=32)  # a digest of the model, its settings and all that it read
+    value = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_answer_per_key")]
 
 
 class Worker(models.Model):

@@ -3,7 +3,11 @@ from typing import Any
 
 from django import template
 
+from generation.outcomes import count_summary, run_summary
+
 register = template.Library()
+register.filter(run_summary)
+register.filter(count_summary)
 
 
 @register.filter
@@ -19,6 +23,8 @@ def flattened(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Nested settings as names and readable values, without the empty ones."""
     rows = []
     for name, value in settings.items():
+        if name == "steps":  # the page lists them
+            continue
         if name == "settings":
             rows += flattened(value)
         elif isinstance(value, Mapping):

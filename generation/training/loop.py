@@ -33,6 +33,7 @@ class Objective:
     loss: Callable[[Sequence[int]], Any]  # summed over the examples with these indexes
     validate: Callable[[], tuple[float, float]]  # the loss, and a merit by which the best epoch is chosen
     merit: str
+    sign: int = 1  # -1 if a lower merit is better
 
 
 def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> int:
@@ -57,7 +58,7 @@ def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> i
             validation, merit = objective.validate()
             attempt.log(f"Epoch {epoch}: validation loss {validation:.3f}, {objective.merit} {merit:.3f}.")
             state.plot(validation)
-            state.keep_if_best(epoch, merit)
+            state.keep_if_best(epoch, objective.sign * merit)
         elif state.step % math.ceil(steps / CURVE_POINTS) == 0:
             state.plot(None)
             attempt.record(losses=state.curve)

@@ -28,13 +28,15 @@ def routes(patterns=None):
 @pytest.fixture
 def urls(project, dataset):
     lifecycle.close(study := finish(make_study(dataset, "cause")))
+    trained = project.jobs.create(kind="t5", spec={}, state="done", result={"figures": [["Items", "1"]]})
     objects = {
         "projects": project,
         "datasets": dataset,
         "studies": study,
+        "responses": dataset.systems.first().responses.first(),
         "uploads": receive(project, SimpleUploadedFile("a.csv", b"id,text\n1,a")),
-        "jobs": (job := run_job(create_scoring_job(dataset, ScoringSpec()))),
-        "models": TrainedModel.objects.create(job=job, task="any", bundle=Bundle.objects.get()),
+        "jobs": run_job(create_scoring_job(dataset, ScoringSpec())),
+        "models": TrainedModel.objects.create(job=trained, task="t5", bundle=Bundle.objects.get()),
     }
     values = {"rater_pk": study.raters.first().pk, "action": "close", "number": 1}
 

@@ -21,7 +21,7 @@ def train(project, as_json, tiny_encoder, tmp_path):
         settings = [f"--set={one}" for one in (f"epochs={epochs}", "learning_rate=0.004", "batch_size=8")]
         path = write_csv(tmp_path / name, rows)
         return as_json("train", "--method", method, path, "--model", tiny_encoder, *settings, *options)[
-            "classifiers"
+            "models"
         ][0]
 
     return train
@@ -37,6 +37,11 @@ def test_quality_is_scikit_learns():
     assert found.accuracy.value == pytest.approx(accuracy_score(truth, predicted % 3))
     assert found.macro_f1.value == pytest.approx(f1_score(truth, predicted % 3, average="macro"))
     assert found.accuracy.ci[0] < found.accuracy.value < found.accuracy.ci[1]
+
+
+def test_a_rare_label_does_not_drop_out_of_macro_f1s_interval():
+    truth = np.array([0] * 24 + [1])
+    assert quality(np.arange(25), truth, truth * 0, labels=3).macro_f1.ci[1] <= 0.5
 
 
 def test_no_post_is_on_both_sides_of_a_split(tmp_path):
@@ -194,11 +199,13 @@ def test_a_users_own_checkpoint_loads_and_is_measured(
     researcher, project, train, as_json, tiny_encoder, tmp_path
 ):
     def add(folder, *files):
-        return as_json("train", "--method", "emotion", "--checkpoint", folder, *files)["classifiers"][0]
+        return as_json("train", "--method", "emotion", "--checkpoint", folder, *files)["models"][0]
 
     folder = storage.fetch(
         TrainedModel.objects.get(pk=train("emotion", "a.csv", emotion_rows(200))["number"]).bundle, tmp_path
     )
+    with pytest.raises(CommandError, match="trained for emotion, not for epitome-ex"):
+        as_json("train", "--method", "epitome", "--checkpoint", folder, "--set", "mechanism=ex")
     (folder / "classifier.json").unlink()  # what is left is a plain Hugging Face classifier
     measured = add(folder, tmp_path / "a.csv")
     assert (measured["held_out"]["classifier"]["accuracy"]["value"], measured["examples"]["test"]) == (1, 200)
@@ -220,6 +227,6 @@ def test_a_users_own_checkpoint_loads_and_is_measured(
     )
     with pytest.raises(CommandError, match="Name the emotions under id2label"):
         add(folder)
-    assert as_json("train", "--method", "epitome", "--checkpoint", folder, "--set", "mechanism=ip")[
-        "classifiers"
-    ][0]["labels"] == list("012")
+    assert as_json("train", "--method", "epitome", "--checkpoint", folder, "--set", "mechanism=ip")["models"][
+        0
+    ]["labels"] == list("012")

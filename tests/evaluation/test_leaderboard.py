@@ -116,6 +116,7 @@ def test_the_page_groups_seeds_with_their_spread(researcher, project):
     methods = run_job(create_scoring_job(dataset, ScoringSpec(metrics=["length"]))).result["methods"]
     assert methods["systems"]["ours (3 seeds)"]["length"] == pytest.approx(6)
     assert methods["spread"]["ours (3 seeds)"]["length"] == pytest.approx(stdev([3, 4, 8]))
+    assert methods["intervals"]["ours (3 seeds)"]["length"] == pytest.approx([0, 6 + 6.58], abs=0.02)
     assert methods["systems"]["<b>base</b>"]["empty"] == 10
     url = f"/datasets/{dataset.pk}/leaderboard/"
     assert "Group seeds" in researcher.get(url).text
@@ -197,6 +198,6 @@ def test_metrics_are_correlated_with_a_studys_judgments(researcher, project, as_
     # Raters prefer sysA, whose longer replies have the lowest BLEU; the other two tie on it.
     assert (empathy["metrics"]["bleu2"]["pairs_ordered_alike"], empathy["metrics"]["bleu2"]["pairs"]) == (
         0,
-        3,
+        2,
     )
     assert f"{expected:.2f}" in researcher.get(f"/jobs/{dataset.jobs.get().pk}/leaderboard/human/").text

@@ -6,11 +6,12 @@ import shutil
 import pytest
 
 from annotation.errors import InputError
+from annotation.models import Dataset
 from evaluation.metrics.bertscore import BertScore
 from evaluation.metrics.perplexity import Perplexity
-from evaluation.models import Measurement
-from generation.methods import METHODS
+from generation.methods.registry import METHODS
 from generation.methods.zero_shot import ZeroShot
+from generation.models import Answer
 from tests.evaluation.measuring import cases_of, each, measure, values
 from tests.factories import corpus_rows, make_dataset
 from tests.generation.scripted import Scripted
@@ -94,7 +95,7 @@ def test_each_distinct_text_is_encoded_once_and_an_answer_is_never_asked_for_aga
     encoded.clear()
     with pytest.raises(Exception, match="Stopped"):
         as_json("score", "--dataset", "data", *options)
-    saved = Measurement.objects.filter(dataset=dataset).count()
+    saved = Answer.objects.filter(dataset=dataset).count()
     assert (0 < saved < 8 * 7, dataset.jobs.get().result) == (True, {})
     limit = math.inf
     resumed = as_json("score", "--dataset", "data", *options)
@@ -132,10 +133,10 @@ def test_bertscore_with_roberta_large_is_the_packages(progress):
 
 
 def perplexity(progress, references, method, key="zero-shot"):
-    run = {"method": key, "revision": "", **method.model_dump()}
+    run = {"method": key, "revision": "", "seed": 1, **method.model_dump()}
     contexts = ["My dog died.", "One\nTwo\nThree, and a good deal more"][: len(references)]
     cases = cases_of([""] * len(references), [[text] for text in references], contexts)
-    return measure(Perplexity(), cases, progress, provenance={"A": run})
+    return measure(Perplexity(), cases, progress, provenance={"A": run}, dataset=Dataset())
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -104,6 +104,24 @@ def test_liwcs_output_is_matched_by_id_or_by_text(as_json, tmp_path, kept):
         as_json("score", data, "--lexicon", write_csv(tmp_path / "liwc.csv", [rows[0], *rows[2:]]))
 
 
+def test_liwcs_output_for_an_earlier_text_is_refused_and_a_blank_is_no_zero(as_json, tmp_path):
+    def score(response):
+        return as_json("score", write_csv(tmp_path / "a.csv", [["id", "A"], [1, response]]), *options)
+
+    rows = [["item_id", "system", "response", "WC", "Tone", "adj"], [1, "A", "so sorry", 2, "", 50]]
+    options = ["--metrics", "words", "--lexicon", write_csv(tmp_path / "liwc.csv", rows)]
+    assert score("so  sorry")["systems"]["A"] == {"words_Tone": None, "words_adj": 50, "empty": 0}
+    with pytest.raises(CommandError, match="with another text"):
+        score("something new")
+
+
+def test_a_phrase_without_a_category_keeps_its_words_from_counting(tmp_path):
+    found = lexicon(tmp_path, "a.dicx", "DicTerm,pos\nkind,X\nkind of,\nhappy,X\n")
+    assert values(measure(WordCategories(), cases_of(["so kind of happy"]), lexicon=found)) == {
+        "words_pos": 25
+    }
+
+
 def test_the_page_takes_a_dictionary_and_remembers_it(researcher, dataset):
     url, data = (
         f"/datasets/{dataset.pk}/score/",

@@ -14,13 +14,14 @@ class Scripted(Method):
     summary = "Repeats the speaker."
     presets = {"small": {}}
 
+    model: str
     batch_size: int = 1
     seconds: float = 0
     fault: str = "none"
     fits: int = 0  # the largest batch without the fault
 
-    def load(self, source, progress):
-        return Script(self, source.folder, progress)
+    def load(self, dataset, progress):
+        return Script(self, progress.locate(self.model), progress)
 
 
 def worked_out(folder):
@@ -29,11 +30,11 @@ def worked_out(folder):
 
 
 class Script(Generator):
-    vocabulary = "none"
     before = staticmethod(lambda done: None)
 
-    def __init__(self, settings, folder, progress):
-        self.settings, self.folder, self.progress = settings, folder, progress
+    def __init__(self, settings, source, progress):
+        self.settings, self.folder, self.progress = settings, source.folder, progress
+        self.provenance = {"revision": source.revision, "vocabulary": "none"}
 
     def generate(self, inputs, seed):
         for _, outputs in self.progress.batches(inputs, self.settings.batch_size, self.reply):

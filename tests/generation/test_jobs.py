@@ -13,7 +13,9 @@ from generation.jobs import states
 from generation.jobs.execution import perform
 from generation.jobs.redaction import redacted
 from generation.jobs.workers import announce
-from generation.methods import METHODS
+from generation.locations import require_permission
+from generation.methods.few_shot import FewShotCausality
+from generation.methods.registry import METHODS
 from generation.models import Job, Worker
 from generation.runs import RunSpec, create_run
 from tests.factories import make_dataset, make_study, run_job
@@ -230,6 +232,12 @@ def test_only_an_administrator_names_a_folder_or_an_address(researcher, project,
     User.objects.update(is_superuser=True)
     for url, data in forms.items():
         assert "No worker is taking the cpu queue" in researcher.post(url, data, follow=True).text
+
+
+@pytest.mark.parametrize("setting", ["api", "commonsense_api", "commonsense_model", "encoder"])
+def test_every_place_of_a_chat_method_needs_an_administrator(setting):
+    with pytest.raises(InputError, match="Only a site administrator"):
+        require_permission(FewShotCausality(model="m", **{setting: "http://127.0.0.1:9/v1"}), False)
 
 
 def test_a_key_typed_as_a_model_is_refused(dataset, command):

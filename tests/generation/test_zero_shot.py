@@ -15,7 +15,7 @@ def generate(tiny_model, progress):
     def generate(contexts=CONTEXTS, seed=1, **settings):
         method = configure(ZeroShot, "small", {"model": tiny_model, "max_new_tokens": 8, **settings})
         inputs = [Input(str(n), turns(context, "dialogues")) for n, context in enumerate(contexts)]
-        batches = method.load(progress.locate(method.model), progress).generate(inputs, seed)
+        batches = method.load(None, progress).generate(inputs, seed)
         return {int(out.key): out.details for batch in batches for out in batch}
 
     return generate
@@ -34,10 +34,10 @@ def test_sampling_follows_the_seed_and_not_the_batch(generate):
 def test_sampled_tokens_follow_the_tempered_distribution():
     import torch
 
-    from generation.causal_model import _Sampler
+    from generation.decoding import Sampler
 
     scores = torch.tensor([[0.0, 0.64, 0.0, 0.04, 0.0]]).log().repeat(5000, 1)
-    chosen = _Sampler([f"1:{n}" for n in range(5000)], temperature=2)(None, scores).argmax(-1)
+    chosen = Sampler([f"1:{n}" for n in range(5000)], temperature=2)(None, scores).argmax(-1)
     assert (chosen.bincount(minlength=5) / 5000).tolist() == pytest.approx([0, 0.8, 0, 0.2, 0], abs=0.02)
 
 

@@ -18,7 +18,7 @@ class Impatient(AppConfig):
 
         from generation import devices
         from generation.jobs import states, tasks, workers
-        from generation.methods import METHODS
+        from generation.methods.registry import METHODS
         from tests.generation.scripted import Scripted
 
         METHODS[Scripted.key] = Scripted

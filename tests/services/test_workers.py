@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.factories import corpus_rows, emotion_rows, write_csv
+from tests.factories import corpus_rows, dialogue_rows, emotion_rows, write_csv
 from tests.generation.scripted import worked_out
 from tests.local_site import LocalSite, Researcher, wait_for
 
@@ -127,7 +127,7 @@ def test_a_broker_restart_loses_no_job(lab, request):
     if "REDIS_URL" in lab.site.env:
         (redis := request.getfixturevalue("redis_server")).kill()
         meanwhile = lab.generate()
-        assert "The broker is unreachable" in meanwhile.log()
+        assert "The broker is unreachable" in meanwhile.wait("note warning")
         redis.start()
     else:
         shutil.rmtree(lab.site.folder / "home" / "broker")
@@ -169,6 +169,30 @@ def test_a_gpu_job_waits_aloud_for_a_gpu_worker(lab):
     run.wait()
     options = ["--dataset", "data", "--method", "scripted", "--system", "sent", "--model", run.model]
     assert "Sent to a worker with a GPU" in lab.site.run("generate", *options).stderr
+
+
+def test_a_comparison_whose_worker_is_killed_resumes_within_its_step(
+    chat_server, tiny_encoder, tmp_path, request
+):
+    lab = Lab(site := LocalSite(tmp_path, **IMPATIENT))
+    request.addfinalizer(site.kill)
+    site.run("import_data", write_csv(tmp_path / "ed.csv", dialogue_rows()), "--dataset", "ed")
+    worker = lab.worker()
+    chat_server.answer = lambda _, number: number == 3 and site.kill(worker)
+    settings = {
+        "model": "mock",
+        "api": chat_server.url,
+        "concurrency": 1,
+        "token_cap": 9999,
+        "commonsense": "auto",
+    }
+    settings |= {"encoder": tiny_encoder, "bertscore_model": tiny_encoder, "bertscore_layer": 1}
+    settings |= {"t5_model": "unused", "t5_epochs": 1, "t5_learning_rate": 1, "split": "test", "turns": ""}
+    job = lab.submit("/datasets/2/compare/", name="fu", methods="few-shot", ks=2, **settings)
+    wait_for(lambda: worker.poll() is not None, 120)
+    lab.worker()
+    lab.wait(job, "Table 3")
+    assert len(chat_server.requests) == 4 + 1  # the one that was under way
 
 
 def test_workers_on_other_machines_share_models_through_storage(

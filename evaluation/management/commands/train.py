@@ -6,13 +6,13 @@ from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.causes.jobs import create_file_training_job, create_training_job
-from evaluation.classifiers import RECIPES
 from evaluation.classifiers.base import OWN
-from evaluation.classifiers.jobs import create_classifier_jobs
 from evaluation.classifiers.quality import quality_text
 from evaluation.terminal import detector_text
+from evaluation.training import TRAINERS
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.presets import configure
+from generation.training.recipe import Material
 
 DETECTOR = "cause-detector"
 
@@ -21,8 +21,9 @@ class Command(SiteCommand):
     help = "Train a model, and print its quality on held-out data. Run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--method", required=True, choices=[*RECIPES, DETECTOR])
+        parser.add_argument("--method", required=True, choices=[*TRAINERS, DETECTOR])
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="The labelled data.")
+        parser.add_argument("--dataset", metavar="NAME", help="For the T5 models: one with a train split.")
         parser.add_argument("--study", metavar="NAME", help=f"For {DETECTOR}: a study with a gold set.")
         options.add_model_settings(parser)
         parser.add_argument("--checkpoint", help="A finished classifier to take in. FILE then measures it.")
@@ -36,7 +37,7 @@ class Command(SiteCommand):
         if given["method"] == DETECTOR:
             self._detector(given)
         else:
-            self._classifiers(given)
+            self._models(given)
 
     def _detector(self, given: dict[str, Any]) -> None:
         from evaluation.causes.examples import ALIASES
@@ -51,15 +52,19 @@ class Command(SiteCommand):
         run_to_end(job)
         self.report(given, job.result, lambda: detector_text(job.result))
 
-    def _classifiers(self, given: dict[str, Any]) -> None:
+    def _models(self, given: dict[str, Any]) -> None:
         if given["study"] or (given["checkpoint"] and given["model"]):
             raise InputError(f"{given['method']} takes files, and either --model or --checkpoint.")
         if given["checkpoint"]:
             given |= {"preset": OWN, "model": given["checkpoint"]}
-        kind = RECIPES[given["method"]]
+        kind = TRAINERS[given["method"]]
         recipe = configure(kind, given["preset"], {"seed": given["seed"]} | options.changes(given))
         files, chosen = [(path.name, path) for path in given["files"]], options.mapping(given, kind.aliases)
-        jobs = create_classifier_jobs(options.find_project(given), recipe, files, chosen, queue_of(given))
+        dataset = options.find_dataset(given["dataset"], given) if given["dataset"] else None
+        if dataset and not kind.takes_dataset:
+            raise InputError(f"{kind.key} is trained on files, not on a dataset. {kind.data_help}")
+        project = dataset.project if dataset else options.find_project(given)
+        jobs = recipe.create_jobs(Material(project, files, chosen, dataset), queue_of(given))
         run_to_end(*jobs)
         found = [{"number": job.pk, **job.result, "provenance": job.provenance} for job in jobs]
-        self.report(given, {"classifiers": found}, lambda: "\n\n".join(map(quality_text, found)))
+        self.report(given, {"models": found}, lambda: "\n\n".join(map(quality_text, found)))

@@ -1,12 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.errors import InputError, counted, quoted, validated
+from annotation.errors import InputError, quoted, validated
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from generation.management.foreground import add_queue, queue_of, run_to_end
-from generation.methods import METHODS
+from generation.methods.registry import METHODS
+from generation.outcomes import count_summary, run_summary
 from generation.presets import configure, registered
+from generation.previews import create_count
 from generation.runs import RunSpec, create_run
 
 
@@ -21,6 +23,7 @@ class Command(SiteCommand):
         options.add_model_settings(parser)
         help_text = "By default --seed. Change only this one to repeat a run on the same items."
         parser.add_argument("--sampling-seed", type=int, metavar="N", help=help_text)
+        parser.add_argument("--count-tokens", action="store_true", help="Only count a chat model's tokens.")
         add_queue(parser)
         options.add_selection(parser)
         options.add_project(parser)
@@ -49,10 +52,14 @@ class Command(SiteCommand):
         dataset = options.find_dataset(given["dataset"], given)
         chosen = {"system": given["system"], "method": method.key, "settings": method.model_dump()}
         chosen |= {"selection": options.selection(given, dataset), "sampling_seed": given["sampling_seed"]}
-        run_to_end(job := create_run(dataset, spec := validated(RunSpec, chosen), queue_of(given)))
-        added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {counted(job.total, 'response')}."
+        spec = validated(RunSpec, chosen)
+        run_to_end(
+            job := (create_count if given["count_tokens"] else create_run)(dataset, spec, queue_of(given))
+        )
+        if job.system is None:
+            self.report(given, job.result, lambda: count_summary(job.result))
+            return
+        added = f"Added {quoted(spec.system)} to {quoted(dataset.name)}: {run_summary(job.result)}"
         self.report(
-            given,
-            {"system": spec.system, **job.result, "provenance": job.system and job.system.provenance},
-            lambda: added,
+            given, {"system": spec.system, **job.result, "provenance": job.system.provenance}, lambda: added
         )

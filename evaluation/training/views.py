@@ -3,6 +3,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,13 +13,14 @@ from annotation.access import project_for, projects_of, signed_in
 from annotation.forms import errors_into
 from annotation.forms.files import FilesField, on_disk
 from annotation.offload import offload
-from evaluation.classifiers import RECIPES
-from evaluation.classifiers.jobs import classifiers_of, create_classifier_jobs
+from evaluation.training import TRAINERS
 from generation import storage
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
 from generation.models import Bundle, TrainedModel
 from generation.presets import registered
+from generation.trained import models_of
+from generation.training.recipe import Material
 
 
 class TrainingForm(PresetForm):
@@ -31,26 +33,33 @@ def _model_for(request: HttpRequest, pk: int) -> TrainedModel:
 
 def models(request: HttpRequest, pk: int) -> HttpResponse:
     project = project_for(request, pk)
-    recipes = [(key, recipe.title, recipe.summary) for key, recipe in RECIPES.items()]
-    context = {"project": project, "recipes": recipes, "models": classifiers_of(project)}
-    return render(request, "evaluation/classifiers/models.html", context)
+    recipes = [(key, recipe.title, recipe.summary) for key, recipe in TRAINERS.items()]
+    context = {"project": project, "recipes": recipes, "models": models_of(project)}
+    return render(request, "evaluation/training/models.html", context)
 
 
 def train(request: HttpRequest, pk: int) -> HttpResponse:
     project, kind = (
         project_for(request, pk),
-        registered(RECIPES, request.GET.get("method", next(iter(RECIPES)))),
+        registered(TRAINERS, request.GET.get("method", next(iter(TRAINERS)))),
     )
     form = TrainingForm(
         request.POST or None, request.FILES or None, kind=kind, preset=request.GET.get("preset", "small")
     )
+    if kind.takes_dataset:
+        form.fields["dataset"] = forms.ModelChoiceField(project.datasets.filter(ready=True), empty_label=None)
+        form.fields["dataset"].label_from_instance = lambda dataset: dataset.name  # type: ignore[attr-defined]
     if form.is_valid():
         with errors_into(form), on_disk(form.cleaned_data["data_files"]) as files:
             recipe = form.configured(signed_in(request).is_superuser)
-            jobs = offload(create_classifier_jobs, project, recipe, files, {}, form.chosen_queue())
+            jobs = offload(
+                recipe.create_jobs,
+                Material(project, files, {}, form.cleaned_data.get("dataset")),
+                form.chosen_queue(),
+            )
             first, *others = map(enqueue, jobs)
             return redirect("jobs", pk) if others else redirect(first)
-    return render(request, "evaluation/classifiers/train.html", {"project": project, "form": form})
+    return render(request, "evaluation/training/train.html", {"project": project, "form": form})
 
 
 def download(request: HttpRequest, pk: int) -> FileResponse:
@@ -74,5 +83,5 @@ def _pack(bundle: Bundle, path: Path) -> None:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     job = _model_for(request, pk).job
     job.delete()
-    messages.success(request, f"Deleted classifier {pk}. Finished leaderboards keep its scores.")
+    messages.success(request, f"Deleted model {pk}. The responses and scores that it gave are kept.")
     return redirect("models", job.project_id)

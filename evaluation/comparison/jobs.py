@@ -1,0 +1,169 @@
+"""Starts a comparison, and takes it through its steps. Each step is a job, so it resumes from any of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from annotation.corpus.filters import ItemFilter, Selection
+from annotation.corpus.selecting import answered_by, matching, save_sample, select_items, splits
+from annotation.corpus.splits import TRAIN
+from annotation.errors import InputError, quoted, validated
+from annotation.models import Dataset
+from annotation.names import REFERENCE
+from annotation.studies.drafting import save_draft
+from annotation.studies.spec import StudySpec
+from evaluation.comparison import published
+from evaluation.comparison.spec import CHAT_METHODS, ComparisonSpec
+from evaluation.comparison.tables import paper_tables
+from evaluation.metrics import METRICS
+from evaluation.metrics.bertscore import BertScore
+from evaluation.scoring.datasets import available_in, create_scoring_job
+from evaluation.scoring.spec import ScoringSpec
+from generation.causality.atomic import Commonsense, read_rows
+from generation.causality.commonsense import Knowledge
+from generation.causality.retrieval import references_in
+from generation.causality.t5_training import T5_RECIPES
+from generation.jobs.attempt import Attempt
+from generation.jobs.creating import create_job, job_data, stored_spec
+from generation.jobs.steps import run_step
+from generation.methods.registry import METHODS
+from generation.models import Job
+from generation.presets import configure
+from generation.runs import RunSpec, create_run
+from generation.training.recipe import Material
+
+KIND = "comparison"
+WANTED = ["bleu", "distinct", "length", "bertscore", "emotion", "epitome", "perplexity", "reasoning"]
+VIEWS = {"all": "all items", "single": "single-turn items", "multi": "multi-turn items"}
+
+
+def create_comparison(
+    dataset: Dataset, spec: ComparisonSpec, atomic: Sequence[tuple[str, Path]], queue: str
+) -> Job:
+    """Whatever can be checked is checked now, and not hours into the work."""
+    references_in(dataset, TRAIN)
+    spec = spec.model_copy(update={"selection": spec.selection.held_out(splits(dataset))})
+    chosen, stored = spec.settings, spec.model_dump(mode="json")
+    BertScore(model=chosen.bertscore_model, layer=chosen.bertscore_layer).settled(
+        available_in(dataset, [], False)
+    )
+    if not atomic:
+        chosen.with_source(dataset.project, chosen)
+    unfinished = dataset.jobs.filter(kind=KIND).exclude(state=Job.State.DONE)
+    names = [spec.system(label) for label in spec.runs()]
+    taken = dataset.samples.filter(name=spec.name).exists() or dataset.systems.filter(name__in=names).exists()
+    if taken and stored not in map(stored_spec, unfinished):
+        raise InputError(
+            f"{quoted(dataset.name)} already has a sample or systems named {quoted(spec.name)}. "
+            "Choose another name; nothing that a model has answered is asked again."
+        )
+    rows = [row for name, path in atomic for row in read_rows(name, path)]
+    fields = {
+        "title": f"Compare the causality methods: {spec.name}",
+        "items": select_items(dataset, spec.selection, [REFERENCE]),
+    }
+    return create_job(dataset.project, queue, rows or None, dataset=dataset, kind=KIND, spec=stored, **fields)
+
+
+def perform(attempt: Attempt) -> None:
+    job, dataset = attempt.job, attempt.job.dataset
+    assert dataset
+    spec = ComparisonSpec.model_validate(stored_spec(job))
+    if not dataset.samples.filter(name=spec.name).exists():
+        save_sample(dataset, spec.name, spec.selection, job.items)
+    if rows := job_data(job):
+        recipe = configure(Commonsense, spec.preset, {})
+        trained = run_step(
+            attempt, "Train the commonsense model", partial(recipe.job_for, job.project, rows, [], job.queue)
+        )
+        spec.settings.commonsense, spec.settings.commonsense_number = "trained", trained.pk
+    settings = spec.settings.with_source(job.project, spec.settings)
+    # A model that someone trains meanwhile must not change the source between two steps.
+    shared = settings.model_dump() | attempt.provenance.setdefault(
+        "commonsense", settings.model_dump(include=set(Knowledge.model_fields))
+    )
+    items = Selection(sample=spec.name, seed=spec.selection.seed)
+
+    runs = {}
+    for label, (key, k) in spec.runs().items():
+        own = shared | {"k": k}
+        if kind := T5_RECIPES.get(key):
+            training = _taking(kind, shared | settings.t5_settings() | {"seed": items.seed})
+            create = partial(
+                _first_job, kind.model_validate(training), Material(job.project, dataset=dataset), job.queue
+            )
+            own["trained"] = run_step(attempt, f"Train {key}", create).pk
+        run = RunSpec(
+            system=spec.system(label), method=key, settings=_taking(METHODS[key], own), selection=items
+        )
+        runs[label] = run_step(attempt, f"Generate {label}", partial(create_run, dataset, run))
+
+    names = {label: spec.system(label) for label in runs} | _baselines(dataset, items)
+    boards = {}
+    for view, title in VIEWS.items():
+        part = items.model_copy(update={"filter": ItemFilter(turns="" if view == "all" else view)})
+        if matching(dataset, part).exists():
+            scoring = _scoring(dataset, spec, list(names.values()), part)
+            boards[view] = run_step(attempt, f"Score {title}", partial(create_scoring_job, dataset, scoring))
+    with attempt.finishing(
+        paper_tables(spec, names, runs, boards) | {"studies": _draft_studies(dataset, spec, names)}
+    ):
+        job.bundles.all().delete()
+
+
+def _taking(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in kind.model_fields}
+
+
+def _first_job(recipe: Any, material: Material, queue: str) -> Job:
+    job: Job = recipe.create_jobs(material, queue)[0]
+    return job
+
+
+def _baselines(dataset: Dataset, items: Selection) -> dict[str, str]:
+    """The paper's baselines, where the dataset has their responses to every item."""
+    known = {name.casefold(): (name, pk) for name, pk in dataset.system_ids().items()}
+    pool = matching(dataset, items)
+    found = {label: known[label.casefold()] for label in published.BASELINES if label.casefold() in known}
+    return {
+        label: name for label, (name, pk) in found.items() if answered_by(pool, [pk]).count() == pool.count()
+    }
+
+
+def _scoring(dataset: Dataset, spec: ComparisonSpec, systems: list[str], items: Selection) -> ScoringSpec:
+    """With those of the paper's metrics that the project can compute."""
+    encoder = {"model": spec.settings.bertscore_model, "layer": spec.settings.bertscore_layer}
+    available, settings = available_in(dataset, systems, False), {}
+    for key in WANTED:
+        with suppress(InputError):
+            own = encoder if key in ("bertscore", "reasoning") else {}
+            METRICS[key].model_validate(own).settled(available)
+            settings[key] = own
+    return ScoringSpec(metrics=list(settings), settings=settings, systems=systems, selection=items)
+
+
+def _draft_studies(dataset: Dataset, spec: ComparisonSpec, names: dict[str, str]) -> list[dict[str, Any]]:
+    """The paper's pairs (its Tables 5 and 7). Without its baselines, the full T5 meets the plain one."""
+    plain, causal = CHAT_METHODS
+    rivals: list[str] = [label for label in published.BASELINES[-2:] if label in names] or ["t5"]
+    pairs = [(f"{causal} k={k}", f"{plain} k={k}") for k in spec.ks] + [("t5-user-system", b) for b in rivals]
+    drafts = []
+    for a, b in ((a, b) for a, b in pairs if a in names and b in names):
+        primary = {"a": names[a], "b": names[b], "criterion": "empathy"}
+        asked = {
+            "name": f"{spec.name}: {a} against {b}",
+            "dataset": dataset.name,
+            "protocol": "ab",
+            "primary": primary,
+        }
+        design = validated(
+            StudySpec,
+            asked | {"systems": [names[a], names[b]], "sample": spec.name, "seed": spec.selection.seed},
+        )
+        study = dataset.studies.filter(name=design.name).first() or save_draft(dataset, design)
+        drafts.append(
+            {"pk": study.pk, "name": study.name, "published": published.PREFERENCES.get((a, b), "")}
+        )
+    return drafts

@@ -1,0 +1,39 @@
+"""A job that runs other jobs, one after another. Each keeps its own page, log and saved work."""
+
+from collections.abc import Callable
+
+from annotation.errors import InputError, quoted
+from generation.jobs import states
+from generation.jobs.attempt import Attempt
+from generation.jobs.execution import supervise
+from generation.models import Job
+
+MIRRORED = ["unit", "done", "total", "seconds_left"]
+
+
+def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
+    """Returns the finished job. `create` is called only if no earlier attempt got as far."""
+    known = attempt.provenance.setdefault("steps", {})
+    if (step := attempt.job.steps.filter(pk=known.get(name)).first()) is None:
+        known[name] = (step := create()).pk
+        Job.objects.filter(pk=step.pk).update(parent=attempt.job, queue=attempt.job.queue)
+        attempt.record(provenance=attempt.provenance, crashes=0)
+    if step.state == Job.State.DONE:
+        return step
+
+    def mirror() -> bool:
+        step.refresh_from_db(fields=["stage", *MIRRORED])
+        attempt.record(
+            stage=f"{name} · {step.stage or 'Starting'}", **{key: getattr(step, key) for key in MIRRORED}
+        )
+        return True
+
+    attempt.begin(name)
+    states.requeue(step, "The job that runs it started again.")
+    states.retry(step)
+    while claimed := states.claim(step.pk):
+        supervise(claimed, mirror)
+    step.refresh_from_db()
+    if step.state != Job.State.DONE:
+        raise InputError(f"The step {quoted(name)} stopped. {step.error or f'It was {step.state}.'}")
+    return step

@@ -1,0 +1,48 @@
+"""What a run counts about its outputs, in words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from annotation.errors import counted
+
+FLAGS = {
+    "cut_off": "reached the token limit, and were cut after their last whole sentence, if any",
+    "shortened": "had the start of the conversation cut to fit the model",
+    "retried": "were asked for again, since the first reply could not be parsed",
+    "unparsed": "could never be parsed, and are empty",
+    "refused": "were refused, and are empty",
+    "too_long": "had a prompt too long for the model, and are empty",
+    "copied": "copy the reply of one of their examples",
+    "unreasoned": "were written without an intent, since the reasoning failed",
+}
+
+
+def tally(outputs: Iterable[tuple[str, dict[str, Any], str]]) -> dict[str, Any]:
+    """From each output's text and details, and its item's emotion."""
+    found = dict.fromkeys(["responses", "empty", "tokens", *FLAGS], 0)
+    felt = []
+    for text, details, emotion in outputs:
+        for name, value in {"responses": 1, "empty": not text, **details}.items():
+            if name in found:
+                found[name] += value
+        if details.get("emotion") and emotion:
+            felt.append(details["emotion"] == emotion.casefold())
+    return found | ({"emotion_head_accuracy": sum(felt) / len(felt)} if felt else {})
+
+
+def run_summary(result: dict[str, Any]) -> str:
+    parts = [counted(result["responses"], "response")]
+    parts += [f"{result[flag]:,} {words}" for flag, words in FLAGS.items() if result.get(flag)]
+    parts += [f"{result['empty']:,} in all came out empty"] * bool(result["empty"])
+    if result.get("tokens"):
+        parts.append(f"Their prompts and replies hold {result['tokens']:,} tokens")
+    if "emotion_head_accuracy" in result:
+        parts.append(f"The emotion head named {result['emotion_head_accuracy']:.1%} of these items' emotions")
+    return ". ".join(parts) + "."
+
+
+def count_summary(result: dict[str, int]) -> str:
+    return (
+        f"{counted(result['requests'], 'request')} would send about {result['sent']:,} tokens, and receive "
+        f"at most {result['received_at_most']:,}. Retries, and commonsense from a chat model, come on top."
+    )

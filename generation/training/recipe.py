@@ -1,0 +1,42 @@
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from annotation.files.table import Aliases
+from annotation.models import Dataset, Project
+from generation.locations import LOCATION_HELP, Location
+from generation.models import Job
+from generation.training.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class Material:
+    """What the user gives a recipe to learn from."""
+
+    project: Project
+    files: Sequence[tuple[str, Path]] = ()  # each with its own name
+    chosen: Mapping[str, str] = field(default_factory=dict)  # column: role
+    dataset: Dataset | None = None
+
+
+class Trainer(TrainingSettings):
+    """How one kind of model is built. Its fields are its settings, and yield its form."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    data_help: ClassVar[str]
+    presets: ClassVar[dict[str, dict[str, Any]]]
+    tasks: ClassVar[dict[str, str]]  # what it can build, with titles
+    aliases: ClassVar[Aliases] = {}  # of its files' columns
+    takes_dataset: ClassVar[bool] = False  # instead of files
+
+    model: Location = Field(min_length=1, description=LOCATION_HELP)
+
+    @abstractmethod
+    def create_jobs(self, material: Material, queue: str) -> list[Job]:
+        """A fault anywhere in the material starts none."""
