@@ -126,6 +126,7 @@ JOB_KINDS = {
     "commonsense": "generation.causality.atomic.perform",
     "t5": "generation.causality.t5_training.perform",
     "comparison": "evaluation.comparison.jobs.perform",
+    "count-all": "evaluation.comparison.jobs.count",
     "try": "generation.previews.try_out",
     "count": "generation.previews.count",
     "detector": "evaluation.causes.jobs.perform",

@@ -6,14 +6,16 @@ from typing import Any
 from annotation.errors import counted
 
 FLAGS = {
-    "cut_off": "reached the token limit, and were cut after their last whole sentence, if any",
+    "cut_off": "reached the token limit, and kept whole sentences only, if any",
     "shortened": "had the start of the conversation cut to fit the model",
-    "retried": "were asked for again, since the first reply could not be parsed",
-    "unparsed": "could never be parsed, and are empty",
-    "refused": "were refused, and are empty",
-    "too_long": "had a prompt too long for the model, and are empty",
-    "copied": "copy the reply of one of their examples",
-    "unreasoned": "were written without an intent, since the reasoning failed",
+    "uninformed": "lacked an inference, which the commonsense model refused or left empty",
+    "retried": "needed another try, since the first reply could not be parsed",
+    "unparsed": "could never be parsed",
+    "trimmed": "had further text after the reply, which was left out",
+    "refused": "got a refusal",
+    "too_long": "had a prompt too long for the model",
+    "copied": "copied the reply of an example",
+    "unreasoned": "had no intent to go by, since the reasoning failed",
 }
 
 
@@ -34,7 +36,9 @@ def run_summary(result: dict[str, Any]) -> str:
     parts = [counted(result["responses"], "response")]
     parts += [f"{result[flag]:,} {words}" for flag, words in FLAGS.items() if result.get(flag)]
     parts += [f"{result['empty']:,} in all came out empty"] * bool(result["empty"])
-    if result.get("tokens"):
+    if "api_tokens" in result:
+        parts.append(f"It used {result['api_tokens']:,} tokens over the API")
+    elif result.get("tokens"):
         parts.append(f"Their prompts and replies hold {result['tokens']:,} tokens")
     if "emotion_head_accuracy" in result:
         parts.append(f"The emotion head named {result['emotion_head_accuracy']:.1%} of these items' emotions")
@@ -44,5 +48,5 @@ def run_summary(result: dict[str, Any]) -> str:
 def count_summary(result: dict[str, int]) -> str:
     return (
         f"{counted(result['requests'], 'request')} would send about {result['sent']:,} tokens, and receive "
-        f"at most {result['received_at_most']:,}. Retries, and commonsense from a chat model, come on top."
+        f"at most {result['received_at_most']:,}. Retries add to that, and replies saved earlier are free."
     )

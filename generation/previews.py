@@ -6,6 +6,7 @@ from annotation.corpus.selecting import select_items
 from annotation.corpus.turns import text_lines, turns
 from annotation.errors import InputError
 from annotation.models import Dataset
+from generation.chat.base import token_count
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job
 from generation.methods.base import Input, inputs_of
@@ -53,4 +54,6 @@ def count(attempt: Attempt) -> None:
     job = attempt.job
     assert job.dataset
     inputs = list(inputs_of(job.dataset, job.items).values())
-    attempt.finish(RunSpec.model_validate(job.spec).build().count_tokens(job.dataset, inputs, attempt))
+    attempt.finish(
+        token_count(RunSpec.model_validate(job.spec).build().requests(job.dataset, inputs, attempt))
+    )

@@ -83,7 +83,10 @@ def perform(attempt: Attempt) -> None:
                 Response(item_id=ids[output.key], system=job.system, text=output.text, details=output.details)
                 for output in outputs
             )
-    with attempt.finishing(tally(written.values_list("text", "details", "item__emotion").iterator())):
+    result = tally(written.values_list("text", "details", "item__emotion").iterator())
+    if usage := attempt.provenance.get("usage"):
+        result["api_tokens"] = usage["tokens"]
+    with attempt.finishing(result):
         recipe = {"method": spec.method, **spec.settings, **generator.provenance, "seed": spec.seed}
         recorded = recipe | {"selection": spec.selection.describe()} | attempt.provenance
         System.objects.filter(job=job).update(ready=True, provenance=recorded)

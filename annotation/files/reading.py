@@ -39,7 +39,7 @@ def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
     if "\0" in text[:100]:
         raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL or XLSX.")
     if text.startswith(AS_PUBLISHED) and ESCAPED_COMMA in text:
-        return _from_grid(name, _empathetic_dialogues_rows(text), known)
+        return _from_grid(name, _empathetic_dialogues_rows(name, text), known)
     separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
     top = _first_rows(name, text, separator)
     # Under a header typed as "id, text", a space after the separator is not part of the cell.
@@ -84,11 +84,15 @@ def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) 
         raise row_error(name, number + 1, cause) from None
 
 
-def _empathetic_dialogues_rows(text: str) -> Iterator[Row]:
+def _empathetic_dialogues_rows(name: str, text: str) -> Iterator[Row]:
     """That corpus quotes nothing, so a CSV reader loses rows. Its ninth field, of candidates, is dropped."""
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         cells = line.rstrip("\n").split(",")
-        yield number, [cell.replace(ESCAPED_COMMA, ",") for cell in (cells[:8] if len(cells) == 9 else cells)]
+        if len(cells) > 8 and (len(cells) > 9 or "|" not in cells[8]):
+            raise row_error(
+                name, number, f"a text holds a comma, which this corpus writes as {ESCAPED_COMMA}"
+            )
+        yield number, [cell.replace(ESCAPED_COMMA, ",") for cell in cells[:8]]
 
 
 def _first_rows(name: str, text: str, separator: str) -> list[Row]:

@@ -11,13 +11,14 @@ from annotation.forms import LongText
 
 def form_fields(model: type[BaseModel], names: Iterable[str] = ()) -> dict[str, forms.Field]:
     properties = model.model_json_schema()["properties"]
-    return {name: _field(properties[name]) for name in names or properties}
+    return {name: _field(properties[name], name) for name in names or properties}
 
 
-def _field(schema: dict[str, Any]) -> forms.Field:
+def _field(schema: dict[str, Any], name: str) -> forms.Field:
     schema = schema | schema.get("anyOf", [{}])[0]  # the other is None
+    words = name.replace("_", " ")  # the title that pydantic makes up capitalises each
     common = {
-        "label": schema["title"],
+        "label": words.capitalize() if schema["title"] == words.title() else schema["title"],
         "help_text": schema.get("description", ""),
         "initial": schema.get("default"),
         "required": schema["type"] != "boolean" and schema.get("default", True) not in (None, ""),

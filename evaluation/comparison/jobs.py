@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from annotation.bulk import in_parts
 from annotation.corpus.filters import ItemFilter, Selection
 from annotation.corpus.selecting import answered_by, matching, save_sample, select_items, splits
 from annotation.corpus.splits import TRAIN
 from annotation.errors import InputError, quoted, validated
-from annotation.models import Dataset
+from annotation.models import Dataset, Response
 from annotation.names import REFERENCE
 from annotation.studies.drafting import save_draft
 from annotation.studies.spec import StudySpec
@@ -24,10 +25,13 @@ from evaluation.scoring.spec import ScoringSpec
 from generation.causality.atomic import Commonsense, read_rows
 from generation.causality.commonsense import Knowledge
 from generation.causality.retrieval import references_in
-from generation.causality.t5_training import T5_RECIPES
+from generation.causality.t5_training import T5_RECIPES, training_requests
+from generation.chat.base import Requests, token_count
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job, job_data, stored_spec
 from generation.jobs.steps import run_step
+from generation.methods.base import inputs_of
+from generation.methods.few_shot import FewShot, FewShotCausality, about_reply, about_user
 from generation.methods.registry import METHODS
 from generation.models import Job
 from generation.presets import configure
@@ -40,7 +44,11 @@ VIEWS = {"all": "all items", "single": "single-turn items", "multi": "multi-turn
 
 
 def create_comparison(
-    dataset: Dataset, spec: ComparisonSpec, atomic: Sequence[tuple[str, Path]], queue: str
+    dataset: Dataset,
+    spec: ComparisonSpec,
+    atomic: Sequence[tuple[str, Path]],
+    queue: str,
+    count: bool = False,
 ) -> Job:
     """Whatever can be checked is checked now, and not hours into the work."""
     references_in(dataset, TRAIN)
@@ -64,6 +72,9 @@ def create_comparison(
         "title": f"Compare the causality methods: {spec.name}",
         "items": select_items(dataset, spec.selection, [REFERENCE]),
     }
+    if count:
+        fields["title"], stored["trains_commonsense"] = f"Count the tokens of {spec.name}", bool(rows)
+        return create_job(dataset.project, queue, dataset=dataset, kind="count-all", spec=stored, **fields)
     return create_job(dataset.project, queue, rows or None, dataset=dataset, kind=KIND, spec=stored, **fields)
 
 
@@ -82,7 +93,7 @@ def perform(attempt: Attempt) -> None:
     settings = spec.settings.with_source(job.project, spec.settings)
     # A model that someone trains meanwhile must not change the source between two steps.
     shared = settings.model_dump() | attempt.provenance.setdefault(
-        "commonsense", settings.model_dump(include=set(Knowledge.model_fields))
+        "knowledge", settings.model_dump(include=set(Knowledge.model_fields))
     )
     items = Selection(sample=spec.name, seed=spec.selection.seed)
 
@@ -111,6 +122,36 @@ def perform(attempt: Attempt) -> None:
         paper_tables(spec, names, runs, boards) | {"studies": _draft_studies(dataset, spec, names)}
     ):
         job.bundles.all().delete()
+
+
+def count(attempt: Attempt) -> None:
+    """The chat model's part of a whole comparison, found without asking it."""
+    dataset, stored = attempt.job.dataset, dict(attempt.job.spec)
+    assert dataset
+    source = {"commonsense": "trained"} if stored.pop("trains_commonsense") else {}
+    spec = ComparisonSpec.model_validate(stored)
+    settings = (
+        spec.settings.model_copy(update=source)
+        if source
+        else spec.settings.with_source(dataset.project, spec.settings)
+    )
+    shared, found = settings.model_dump() | {"seed": spec.selection.seed}, Requests()
+    inputs = list(inputs_of(dataset, attempt.job.items).values())
+    for key, k in spec.runs().values():
+        if recipe := T5_RECIPES.get(key):
+            found |= training_requests(
+                dataset, recipe.model_validate(_taking(recipe, shared | settings.t5_settings()))
+            )
+        if key == "t5-user":
+            found |= settings.requests_for(query for one in inputs for query in about_user(one))
+        elif key != "t5":
+            kind = FewShot if key == FewShot.key else FewShotCausality
+            found |= kind.model_validate(_taking(kind, shared | {"k": k})).requests(dataset, inputs, attempt)
+    if FewShotCausality.key in spec.methods:  # its reasoning is scored against inferences from the references
+        references = Response.objects.filter(system__name=REFERENCE).values_list("text", flat=True)
+        texts = (text for part in in_parts(attempt.job.items) for text in references.filter(item__in=part))
+        found |= settings.requests_for(query for text in texts for query in about_reply(text))
+    attempt.finish(token_count(found))
 
 
 def _taking(kind: Any, values: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from annotation.errors import counted
 from annotation.names import REFERENCE
 from evaluation.comparison.published import TABLES
 from evaluation.comparison.spec import CHAT_METHODS, ComparisonSpec
@@ -39,7 +40,7 @@ def paper_tables(
         chat = [label for label, (method, _) in spec.runs().items() if method in CHAT_METHODS]
         labels = chat if view != "all" else [label for label in printed if label in values]
         columns = [key for key in keys if key in board["about"]]
-        if columns and set(labels) - {REFERENCE}:
+        if columns and len(set(labels) - {REFERENCE}) > (number == 9):
             rows = [
                 {
                     "label": label,
@@ -61,7 +62,9 @@ def paper_tables(
     whole = boards["all"].result
     notes = [column["quality"] for column in columns_of(whole) if "quality" in column]
     if not {"emotion", "epitome"} <= set(whole["signatures"]):
-        notes.append("Emotion accuracy and EPITOME appear only if the project had their classifiers.")
+        notes.append(
+            "Emotion accuracy and EPITOME, and with them Tables 2 and 8, need the project's classifiers."
+        )
     return {
         "tables": tables,
         "runs": [_run(label, job) for label, job in runs.items()],
@@ -100,7 +103,9 @@ def comparison_text(result: Json) -> str:
                 for row in table["rows"]
             )
             yield from text_table(
-                f"{table['title']}, on {table['items']:,} items (published)", ["", *table["headings"]], rows
+                f"{table['title']}, on {counted(table['items'], 'item')} (published)",
+                ["", *table["headings"]],
+                rows,
             )
         yield from text_table(
             "The runs", ["", *RUN_HEADINGS], ([run["label"], *run["cells"]] for run in result["runs"])

@@ -54,5 +54,11 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_into(form), on_disk(form.cleaned_data["atomic"]) as files:
             spec = form.spec(signed_in(request).is_superuser)
-            return redirect(enqueue(offload(create_comparison, dataset, spec, files, form.chosen_queue())))
+            return redirect(
+                enqueue(
+                    offload(
+                        create_comparison, dataset, spec, files, form.chosen_queue(), "count" in request.POST
+                    )
+                )
+            )
     return render(request, "evaluation/comparison/compare.html", {"dataset": dataset, "form": form})

@@ -123,9 +123,16 @@ def _read_rates(lexicon: Lexicon, table: Table) -> None:
     keys = list(map(header_key, table.columns))
     if "wc" not in keys:
         raise table.missing("DicTerm, as in a .dicx file, or WC, as in LIWC's output")
-    first = keys.index("wc")
-    lexicon.categories = table.columns[first + 1 :]
+    after = range(keys.index("wc") + 1, len(keys))
+    added = {"itemid", "system", "response", "text"}  # a user may have moved these, or added other text
+    own = [
+        n
+        for n in after
+        if keys[n] not in added and not all(re.search(r"^\D+$", row[n]) for _, row in table.rows)
+    ]
+    given = [n for n, key in enumerate(keys) if n not in own and key != "wc"]
+    lexicon.categories, lexicon.given = [table.columns[n] for n in own], [keys[n] for n in given]
     for row, cells in table.rows:
-        rates = [_number(table, row, n, cells[n]) for n in range(first + 1, len(keys))]
-        lexicon.rated.append(([str(cell) for cell in cells[:first]], rates))
-    lexicon.given = keys[:first]
+        lexicon.rated.append(
+            ([str(cells[n]) for n in given], [_number(table, row, n, cells[n]) for n in own])
+        )

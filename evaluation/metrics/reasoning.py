@@ -82,6 +82,9 @@ class Reasoning(Metric):
         )
         inferred = infer(knowledge, scope.project, queries, scope.progress)
 
+        def informative(case: "Case", relation: str) -> list[str]:
+            return [text for text in case.references if inferred[text, relation]]
+
         def best_f1(case: "Case", row: str) -> tuple[float, int]:
             return max(word_f1(case.responses[row], reference) for reference in case.references), 1
 
@@ -91,18 +94,22 @@ class Reasoning(Metric):
             cases = [
                 replace(
                     case,
-                    references=[listing(inferred[text, relation]) for text in case.references],
+                    references=[
+                        listing(inferred[text, relation])
+                        for text in informative(case, relation) or case.references
+                    ],
                     responses={name: case.details[name].get(part, "") for name in runs},
                 )
                 for case in scope.cases
             ]
+            counted = np.array([bool(informative(case, relation)) for case in scope.cases])
             own = replace(scope, cases=cases, systems=list(runs))
             f1 = Measured([Column("f1", "word F1", mean_at(0))], own.counts(best_f1, own.systems), "")
             bleu, bertscore = Bleu(tokenize=self.tokenize).measure(own), self._bertscore().measure(own)
             signatures = {"bleu": f"({bleu.signature})", "bertscore": f"({bertscore.signature})"}
             for measured in (f1, bleu, bertscore):
                 places = slice(start, start := start + measured.counts.shape[-1])
-                blocks.append(measured.counts[:, : len(runs)])
+                blocks.append(measured.counts[:, : len(runs)] * counted[:, None, None])
                 for column in measured.columns:
                     value, each = (
                         partial(_within, places, one) for one in (column.value, column.each or column.value)
@@ -115,7 +122,8 @@ class Reasoning(Metric):
         counts[:, [scope.systems.index(name) for name in runs]] = np.concatenate(blocks, -1)
         method = {"against": knowledge.describe(), "stop_words": "scikit-learn", **signatures}
         note = (
-            "It measures agreement with the commonsense model, which can be wrong. A failed parse scores 0."
+            "It measures agreement with the commonsense model, which can be wrong. A failed parse scores 0, "
+            "and a reference from which nothing was inferred is left out."
         )
         return Measured(
             columns, counts, "|".join(f"{name}:{value}" for name, value in method.items()), [note]

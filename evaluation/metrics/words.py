@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from annotation.errors import InputError, listed, quoted
+from annotation.files.table import header_key
 from annotation.names import REFERENCE, Text, name_key
 from evaluation.metrics.base import Available, Column, Measured, Metric, mean_at
 from evaluation.metrics.lexicons import Lexicon, Weights, words
@@ -40,18 +41,18 @@ class WordCategories(Metric):
         return self
 
     def chosen(self, lexicon: Lexicon) -> list[str]:
-        known = {name_key(name): name for name in lexicon.categories}
+        known = {header_key(name): name for name in lexicon.categories}
         asked = [name.strip() for name in self.categories.split(",") if name.strip()]
-        if unknown := [name for name in asked if name_key(name) not in known]:
+        if unknown := [name for name in asked if header_key(name) not in known]:
             raise InputError(
                 f"{lexicon.name} has no category {listed(unknown)}. It has {listed(known.values())}."
             )
-        asked = asked or (IN_THE_PAPER if set(IN_THE_PAPER) <= set(known) else list(known))
+        asked = asked or (IN_THE_PAPER if set(map(header_key, IN_THE_PAPER)) <= set(known) else list(known))
         if len(asked) > MAX_SHOWN:
             raise InputError(
                 f"Name at most {MAX_SHOWN} of the categories of {lexicon.name}: {listed(known.values())}."
             )
-        return list(dict.fromkeys(known[name_key(name)] for name in asked))
+        return list(dict.fromkeys(known[header_key(name)] for name in asked))
 
     def measure(self, scope: "Scope") -> Measured:
         lexicon = scope.lexicon

@@ -14,6 +14,7 @@ from annotation.corpus.filters import draw_rank
 from annotation.errors import InputError, listed
 from annotation.files.reading import SEPARATORS, decode, read_bytes
 from annotation.models import Project
+from annotation.names import name_key
 from generation.causality.commonsense import INTENT, REACT, TASK, WANT, cleaned
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job, job_data
@@ -24,6 +25,7 @@ from generation.training.recipe import Material, Trainer
 Row = tuple[str, str, str]  # head, relation, tail
 
 RELATIONS = {name.casefold(): name for name in (WANT, REACT, INTENT)}
+PARTS = ("head", "relation", "tail")  # in this order, unless a header says otherwise
 MIN_HEADS = 20
 MAX_HELD_OUT = 500  # rows, each for validation and for test
 
@@ -73,14 +75,19 @@ def read_rows(name: str, path: Path) -> list[Row]:
     text = decode(read_bytes(path, name)).replace("\0", "")
 
     def rows(separator: str) -> Iterator[Row]:
+        order = [0, 1, 2]
         for line in io.StringIO(text, newline=None):
             cells = next(csv.reader([line.rstrip("\n")[:10_000]], delimiter=separator), [])
-            if len(cells) == 2 and "@@" in cells[0]:
-                cells = [*cells[0].split("@@", 1), *cells[1].split("|")]
-            if len(cells) > 2 and (relation := RELATIONS.get(cells[1].strip().casefold())):
-                yield from (
-                    (cells[0].strip(), relation, tail) for cell in cells[2:] for tail in cleaned([cell])
-                )
+            if set(PARTS) <= set(names := list(map(name_key, cells))):
+                order = list(map(names.index, PARTS))
+            if len(cells) > 1 and "@@" in cells[0]:
+                (head, relation), tails = cells[0].split("@@", 1), cells[1].split("|")
+            elif len(cells) > max(order):
+                head, relation, *tails = (cells[index] for index in order)
+            else:
+                continue
+            if known := RELATIONS.get(name_key(relation)):
+                yield from ((head.strip(), known, tail) for one in tails for tail in cleaned([one]))
 
     for separator in sorted(SEPARATORS):  # the tab first
         if found := list(rows(separator)):

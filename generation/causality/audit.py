@@ -47,10 +47,13 @@ def _rows(system: System, source: str) -> Iterator[list[str]]:
     ):
         if source == "inferred":
             for one in details["examples"]:
-                inferred = (
-                    prompts.listing(one["inferred"][f"sys {relation}"]) for relation in (INTENT, REACT)
-                )
-                yield [one["key"], prompts.transcript(one["turns"]), one["reply"], *inferred]
+                if all(own := [one["inferred"][f"sys {relation}"] for relation in (INTENT, REACT)]):
+                    yield [
+                        one["key"],
+                        prompts.transcript(one["turns"]),
+                        one["reply"],
+                        *map(prompts.listing, own),
+                    ]
         elif "intent" in details:
             said = prompts.transcript(turns(context, system.dataset.kind))
             yield [key, said, text, details["intent"], details["reaction"]]
@@ -73,7 +76,7 @@ def draft_audit(system: System, source: str) -> Study:
     if not rows:
         raise InputError(f"{quoted(system.name)} has no inferences to audit.")
     table = Table(name, ["item_id", "context", "intents", "reactions"], list(enumerate(rows.values(), 2)))
-    dataset = import_corpus(project, name, parse_corpus(table, {}), Dataset.Kind.POSTS).dataset
+    dataset = import_corpus(project, name, parse_corpus(table, {}), Dataset.Kind.DIALOGUES).dataset
     spec = {"name": name, "dataset": name, "protocol": "rating", "systems": ["intents", "reactions"]}
     asked = {
         "criteria": CRITERIA,

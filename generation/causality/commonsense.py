@@ -8,14 +8,15 @@ from pydantic import Field
 
 from annotation.errors import InputError
 from annotation.models import Project
-from generation.chat.base import Address, Asking, Chat, ChatLimits, ChatModel, question
-from generation.jobs.progress import Answerer, Progress
+from generation.chat.base import Address, Asking, Chat, ChatLimits, ChatModel, Requests, question
+from generation.jobs.progress import Answerer, Progress, Question
 from generation.locations import Location
 from generation.trained import choose_model, fetch_model, models_of
 
 TASK = "commonsense"
 WANT, REACT, INTENT = "xWant", "xReact", "xIntent"
 RESULTS = 5
+CHAT_TOKENS = 40
 Query = tuple[str, str]  # a text, and a relation
 
 ASKED = {
@@ -37,7 +38,7 @@ class Knowledge(ChatLimits):
     commonsense_api: Address = Field("", title="Commonsense API address", description="Of that chat model.")
     commonsense_number: int | None = Field(None, description="Of the trained model; by default the newest.")
     gen_marker: bool = Field(
-        True, title="The checkpoint takes [GEN], as COMET's demo does and its _aaai does not"
+        True, title="The checkpoint's input ends in [GEN] (not for COMET's _aaai checkpoint)"
     )
 
     def with_source(self, project: Project, chat: ChatModel | None) -> Self:
@@ -54,6 +55,9 @@ class Knowledge(ChatLimits):
         elif not self.commonsense_model:
             raise InputError(f"Commonsense from a {source} model needs its name in commonsense_model.")
         return self.model_copy(update=changes)
+
+    def requests_for(self, queries: Iterable[Query]) -> Requests:
+        return dict.fromkeys(map(_as_question, queries), CHAT_TOKENS) if self.commonsense == "chat" else {}
 
     def describe(self) -> str:
         return f"{self.commonsense} {self.commonsense_number or self.commonsense_model}"
@@ -75,7 +79,7 @@ def infer(
     """No text is inferred twice for a dataset. `knowledge` must have its source."""
     queries, stage = list(dict.fromkeys(queries)), "Inferring commonsense"
     if knowledge.commonsense == "chat":
-        return _from_chat(knowledge, queries, Asking(stage, limit=40), progress)
+        return _from_chat(knowledge, queries, Asking(stage, CHAT_TOKENS), progress)
     trained = (
         choose_model(project, TASK, knowledge.commonsense_number)
         if knowledge.commonsense == "trained"
@@ -96,6 +100,12 @@ def infer(
     return {query: cleaned(found[query]) for query in queries}
 
 
+def _as_question(query: Query) -> Question:
+    wanted, answer = ASKED[query[1]]
+    instruction = f"List {wanted}, as up to {RESULTS} short phrases with semicolons between them."
+    return question("", instruction, [SAMPLE, answer, query[0]])
+
+
 def _from_chat(
     knowledge: Knowledge, queries: Sequence[Query], asking: Asking, progress: Progress
 ) -> dict[Query, list[str]]:
@@ -103,15 +113,7 @@ def _from_chat(
     chat = Chat(
         ChatModel(model=knowledge.commonsense_model, api=knowledge.commonsense_api, **limits), progress
     )
-    questions = [
-        question(
-            "",
-            f"List {wanted}, as up to {RESULTS} short phrases with semicolons between them.",
-            [SAMPLE, answer, text],
-        )
-        for text, relation in queries
-        for wanted, answer in [ASKED[relation]]
-    ]
+    questions = list(map(_as_question, queries))
     found = {}
     for query, reply in zip(queries, chat.complete(asking, questions), strict=True):
         phrases = re.split(r"[;\n]", THINKING.sub("", reply.text)) if reply.ending != "refused" else []

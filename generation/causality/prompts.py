@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import orjson
 
 from annotation.corpus.turns import Turn
+from annotation.names import name_key
 from generation.causality.commonsense import THINKING
 
 LABELS = ("sys's intent:", "sys reacts to:", "sys:")
@@ -18,7 +22,12 @@ CAUSALITY_INSTRUCTION = (
     "achieve with your reply, and how you yourself feel. Then reply with empathy, in at most 30 words. Write "
     "exactly three lines:\nsys's intent: your aims\nsys reacts to: your feelings\nsys: your reply"
 )
-REMINDER = "\n\nAnswer with only these lines, each filled in:\n"
+PLACEHOLDER = "your reply"
+REMINDERS = [  # one for each try
+    "",
+    "\n\nAnswer with only these lines, each filled in:\n",
+    "\n\nWrite nothing else. Copy only these lines, and put your own words after each colon:\n",
+]
 
 # Labels come with any case, emphasis, spacing or apostrophe. “System:” is one only at a line's start.
 _SYS = r"sys(?:tem)?\s*\d*"
@@ -33,8 +42,14 @@ LABEL = re.compile(
     rf"(?:(?P<line>^)[ \t>#\-•]*(?:\d+[.)][ \t]*)?|(?<=[\s.;!?])){_MARKUP}[ \t]*"
     rf"(?:{'|'.join(f'(?P<{part}>{name})' for part, name in _NAMES.items())}"
     rf"|(?(line)(?P<system>system)|(?!)))"
-    rf"[ \t]*{_MARKUP}[ \t]*[:：][*_`]*",
+    rf"[ \t]*{_MARKUP}[ \t]*(?:[:：][*_`]*|(?(line)$|(?!)))",
     re.IGNORECASE | re.MULTILINE,
+)
+# What models add after a reply: another paragraph, a line with its own heading, or a note in brackets.
+AFTERTHOUGHT = re.compile(
+    r"\n\s*\n|\n\s*[*_(\[]*\w+(?: \w+){0,2}[*_]*:"
+    r"|[(\[][^()\[\]]*\b(?:intent|reaction|reasoning|note|explanation)\b",
+    re.IGNORECASE,
 )
 
 
@@ -43,6 +58,7 @@ class Parts:
     reply: str
     intent: str = ""
     reaction: str = ""
+    trimmed: bool = field(default=False, compare=False)  # whether text after the reply was left out
 
 
 def one_line(text: str) -> str:
@@ -67,21 +83,36 @@ def system_knowledge(intent: str, reaction: str) -> str:
 
 def parse(raw: str, with_reasoning: bool) -> Parts | None:
     """None unless the reply can be told apart from all else that the model wrote."""
-    text = THINKING.sub("", raw).replace("```", "\n")
-    marks, found = list(LABEL.finditer(text)), dict[str, str]()
+    text = _as_lines(re.sub(r"```\w*", "\n", THINKING.sub("", raw)))
+    marks, found, echoing = list(LABEL.finditer(text)), dict[str, str](), False
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
         part = "reply" if mark.lastgroup == "system" else mark.lastgroup or ""
-        words = text[mark.end() : following.start() if following else None].strip().split("\n\n")[0]
-        if (
-            part == "other" and "reply" not in found
-        ):  # it repeats the conversation, whose sys lines are not its own
-            found = {"echo": ""}
-        elif part != "reply" or "echo" not in found or "intent" in found:
-            found.setdefault(part, _unwrapped(one_line(words)))
+        if part == "other" and "reply" not in found:
+            found, echoing = {}, True  # it repeats the conversation, whose sys lines are not its own
+        elif part != "reply" or not echoing or "intent" in found:
+            found.setdefault(part, text[mark.end() : following.start() if following else None].strip())
     if not marks and not with_reasoning:
-        found["reply"] = _unwrapped(one_line(text))
-    wanted = ["reply", "intent", "reaction"][: 3 if with_reasoning else 1]
-    return Parts(*map(found.__getitem__, wanted)) if all(map(found.get, wanted)) else None
+        found["reply"] = text.strip()
+    wanted = [found.get(part, "") for part in ("reply", "intent", "reaction")[: 3 if with_reasoning else 1]]
+    kept = [_unwrapped(one_line(AFTERTHOUGHT.split(words, maxsplit=1)[0])) for words in wanted]
+    if not all(kept) or name_key(kept[0]) == PLACEHOLDER:
+        return None
+    return replace(Parts(*kept[:3]), trimmed=bool(AFTERTHOUGHT.search(wanted[0])))  # type: ignore[arg-type]
+
+
+def before_labels(text: str) -> str:
+    return text[: found.start()] if (found := LABEL.search(text)) else text
+
+
+def _as_lines(text: str) -> str:
+    """Some models answer with a JSON object."""
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(record := orjson.loads(text), dict):
+            values = ("; ".join(map(str, one)) if isinstance(one, list) else one for one in record.values())
+            return "\n".join(
+                f"{name.rstrip(':')}: {value}" for name, value in zip(record, values, strict=True)
+            )
+    return text
 
 
 def _unwrapped(text: str) -> str:

@@ -16,8 +16,9 @@ from annotation.corpus.utterances import conversation_of
 from annotation.errors import InputError
 from annotation.models import Dataset
 from generation.causality import prompts
-from generation.causality.commonsense import Knowledge, infer
+from generation.causality.commonsense import Knowledge, Query, infer
 from generation.causality.retrieval import references_in
+from generation.chat.base import Requests
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job
 from generation.methods.base import Input
@@ -125,15 +126,26 @@ def _parts(dataset: Dataset, recipe: T5Recipe) -> tuple[list[Row], list[Row]]:
     return train[: recipe.examples], held[: recipe.examples and max(recipe.examples // 5, 1)]
 
 
+def _queries(recipe: T5Recipe, rows: Sequence[Row]) -> list[Query]:
+    return [
+        query
+        for one, reply, _ in rows
+        for query in about_user(one) + about_reply(reply) * (recipe.encoders > 2)
+    ]
+
+
+def training_requests(dataset: Dataset, recipe: T5Recipe) -> Requests:
+    """What training would send to a chat model."""
+    train, held = _parts(dataset, recipe)
+    return recipe.requests_for(_queries(recipe, train + held)) if isinstance(recipe, Knowledge) else {}
+
+
 def _exchanges(attempt: Attempt, recipe: T5Recipe, rows: Sequence[Row]) -> list["Exchange"]:
     from generation.causality.t5_network import Exchange
 
     inferred = Inferred()
     if isinstance(recipe, Knowledge):
-        queries = (
-            q for one, reply, _ in rows for q in about_user(one) + about_reply(reply) * (recipe.encoders > 2)
-        )
-        inferred = infer(recipe, attempt.job.project, queries, attempt)
+        inferred = infer(recipe, attempt.job.project, _queries(recipe, rows), attempt)
     return [
         Exchange(encoder_texts(one, recipe.encoders, inferred, *reasons), reply, emotion)
         for one, reply, emotion in rows

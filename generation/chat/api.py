@@ -12,7 +12,7 @@ from typing import Any
 
 import openai
 
-from annotation.errors import InputError, quoted
+from annotation.errors import InputError, counted, quoted
 from generation.chat.base import Asking, ChatModel, Completion, Ending, as_messages, estimated_tokens
 from generation.jobs.progress import Answers, Progress, Question
 
@@ -43,7 +43,7 @@ class ApiChat:
         """After a fatal error no request is sent, and the replies already under way are still saved."""
         most = {asked: estimated_tokens(asked) + self.asking.limit for asked in questions}
         self.progress.log(
-            f"{self.asking.stage}: {len(most):,} requests, of about {sum(most.values()):,} tokens at most."
+            f"{self.asking.stage}: {counted(len(most), 'request')}, about {sum(most.values()):,} tokens."
         )
         waiting, sent = deque(questions), dict[Future[Any], Question]()
         failure: BaseException | None = None
@@ -84,7 +84,9 @@ class ApiChat:
         for tried in range(TRIES):
             options = dict(self.options)
             try:
-                return self._send(asked, options)
+                if found := self._send(asked, options):
+                    return found
+                problem, pause = f"{self.settings.api} did not answer as a chat API does", None
             except openai.APIConnectionError as error:
                 problem, pause = f"{self.settings.api} could not be reached ({error.message})", None
             except openai.APIStatusError as error:
@@ -101,14 +103,14 @@ class ApiChat:
                 return None
         raise InputError(f"Gave up after {TRIES} tries: {problem}.")
 
-    def _send(self, asked: Question, options: dict[str, Any]) -> Completion:
+    def _send(self, asked: Question, options: dict[str, Any]) -> Completion | None:
         seed: dict[str, Any] = {"seed": zlib.crc32(asked[0].encode()) >> 1} if self.asking.temperature else {}
         messages: Any = as_messages(asked)
         reply = self.client.chat.completions.create(
             model=self.settings.model, messages=messages, **options | seed
         )
         if not getattr(reply, "choices", None):
-            raise InputError(f"{self.settings.api} did not answer as a chat API does. Should it end in /v1?")
+            return None
         choice, self.usage["model"] = reply.choices[0], reply.model
         text = (choice.message.refusal or choice.message.content or "").replace("\0", "")
         tokens = reply.usage.total_tokens if reply.usage else estimated_tokens((*asked, text))

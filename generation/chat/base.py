@@ -12,6 +12,7 @@ from generation.locations import Location
 
 BYTES_PER_TOKEN = 3.5  # English runs at about 4, so estimates err on the high side
 TOKENS_PER_MESSAGE = 5
+Requests = dict[Question, int]  # each with the most tokens that its reply may have
 Ending = Literal["whole", "cut_off", "refused", "too_long"]  # the last is of the prompt
 
 
@@ -77,6 +78,14 @@ def as_messages(asked: Question) -> list[dict[str, str]]:
 def estimated_tokens(asked: Question) -> int:
     """A hosted model's tokeniser is not known."""
     return sum(TOKENS_PER_MESSAGE + ceil(len(text.encode()) / BYTES_PER_TOKEN) for text in asked[1:])
+
+
+def token_count(requests: Requests) -> dict[str, int]:
+    return {
+        "requests": len(requests),
+        "sent": sum(map(estimated_tokens, requests)),
+        "received_at_most": sum(requests.values()),
+    }
 
 
 class Chat:

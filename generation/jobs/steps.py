@@ -8,7 +8,7 @@ from generation.jobs.attempt import Attempt
 from generation.jobs.execution import supervise
 from generation.models import Job
 
-MIRRORED = ["unit", "done", "total", "seconds_left"]
+MIRRORED = ["unit", "done", "total", "seconds_left", "crashes"]
 
 
 def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
@@ -16,7 +16,7 @@ def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
     known = attempt.provenance.setdefault("steps", {})
     if (step := attempt.job.steps.filter(pk=known.get(name)).first()) is None:
         known[name] = (step := create()).pk
-        Job.objects.filter(pk=step.pk).update(parent=attempt.job, queue=attempt.job.queue)
+        Job.objects.filter(pk=step.pk).update(parent=attempt.job, queue=attempt.job.queue, title=name)
         attempt.record(provenance=attempt.provenance, crashes=0)
     if step.state == Job.State.DONE:
         return step

@@ -8,6 +8,7 @@ from annotation.corpus.filters import Settings
 from annotation.corpus.turns import Turn, turns
 from annotation.errors import InputError
 from annotation.models import Dataset
+from generation.chat.base import Requests
 from generation.jobs.progress import Progress
 
 Loss = tuple[float, int]  # summed over a text's tokens, in natural logs, and their number
@@ -72,6 +73,6 @@ class Method(Settings):
     def load(self, dataset: Dataset, progress: Progress) -> Generator:
         """Import heavy libraries in here."""
 
-    def count_tokens(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> dict[str, int]:
+    def requests(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> Requests:
         """What a run would send to a chat model, found without asking it."""
         raise InputError(f"{self.key} uses no chat model, so there are no tokens to count.")

@@ -12,14 +12,21 @@ from annotation.names import Text
 from generation.causality import prompts
 from generation.causality.commonsense import INTENT, REACT, WANT, Knowledge, Query, infer
 from generation.causality.retrieval import Example, Retrieval, references_in, retrieve
-from generation.chat.base import Asking, Chat, ChatModel, Completion, as_messages, estimated_tokens, question
+from generation.chat.base import (
+    Asking,
+    Chat,
+    ChatModel,
+    Completion,
+    Requests,
+    as_messages,
+    question,
+)
 from generation.jobs.progress import Progress, Question
 from generation.methods.base import Generator, Input, Method, Output
 from generation.methods.zero_shot import clean_reply
 
 SMALL_CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PAPER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-TRIES = 3
 USUAL_INFERENCE = ["to talk to a friend"] * 5  # stands in when tokens are counted
 Inferred = dict[Query, list[str]]
 
@@ -59,14 +66,15 @@ class FewShot(Retrieval, ChatModel, Method):
     def _answered(self, example: Example, inferred: Inferred) -> str:
         return f"{prompts.LABELS[-1]} {prompts.one_line(example.reply)}"
 
-    def count_tokens(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> dict[str, int]:
-        examples, sent = retrieve(dataset, inputs, self, progress), 0
+    def requests(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> Requests:
+        examples, found = retrieve(dataset, inputs, self, progress), Requests()
         for one in inputs:
             inferred = dict.fromkeys(self.queries(one, examples[one.key]), USUAL_INFERENCE)
-            sent += estimated_tokens(
-                question("", self.instruction, self.messages(one, examples[one.key], inferred))
+            found[question(one.key, self.instruction, self.messages(one, examples[one.key], inferred))] = (
+                self.max_new_tokens
             )
-        return {"requests": len(inputs), "sent": sent, "received_at_most": len(inputs) * self.max_new_tokens}
+            found |= self.requests_for(inferred) if isinstance(self, Knowledge) else {}
+        return found
 
 
 def about_user(one: Input | Example) -> list[Query]:
@@ -124,7 +132,7 @@ class Prompted(Generator):
             inferred = infer(chosen, self.dataset.project, queries, self.progress)
         waiting = list(inputs)
         asking = Asking("Asking the chat model", chosen.max_new_tokens, chosen.temperature)
-        for tried in range(TRIES):
+        for tried in range(len(prompts.REMINDERS)):
             questions = [self._question(one, examples[one.key], inferred, seed, tried) for one in waiting]
             asking = replace(asking, labels=chosen.labels * bool(chosen.guide_labels or tried))
             again = []
@@ -146,7 +154,7 @@ class Prompted(Generator):
     ) -> Question:
         """At temperature 0 the same prompt would get the same reply, so each further try adds a reminder."""
         *shown, last = self.settings.messages(one, examples, inferred)
-        last += (prompts.REMINDER + "\n".join(self.settings.labels)) * tried
+        last += prompts.REMINDERS[tried] + "\n".join(self.settings.labels) * bool(tried)
         return question(
             f"{seed}:{one.key}" * bool(self.settings.temperature), self.settings.instruction, [*shown, last]
         )
@@ -166,7 +174,9 @@ def _shown(one: Input, examples: Sequence[Example], inferred: Inferred) -> dict[
         asdict(e) | {"inferred": of("user", about_user(e)) | of("sys", about_reply(e.reply))}
         for e in examples
     ]
-    return {"examples": listed, "inferred": of("user", about_user(one))}
+    own = of("user", about_user(one))
+    every = [*own.values(), *(phrases for example in listed for phrases in example["inferred"].values())]
+    return {"examples": listed, "inferred": own, "uninformed": not all(every)}
 
 
 def _output(
@@ -182,6 +192,7 @@ def _output(
         "tokens": earlier.get("tokens", 0) + reply.tokens,
         "earlier": [*earlier["earlier"], earlier["raw"]] if earlier else [],
         "retried": bool(earlier),
+        "trimmed": bool(parts and parts.trimmed),
         "unparsed": not parts and reply.ending in ("whole", "cut_off"),
         "copied": bool(text)
         and letters(text) in {letters(example["reply"]) for example in shown["examples"]},

@@ -7,9 +7,10 @@ from pydantic import Field
 
 from annotation.models import Dataset
 from generation.causality.commonsense import Knowledge, infer
+from generation.causality.prompts import before_labels
 from generation.causality.retrieval import Retrieval
 from generation.causality.t5_training import T5_RECIPES, encoder_texts
-from generation.chat.base import ChatModel
+from generation.chat.base import ChatModel, Requests
 from generation.jobs.progress import Progress
 from generation.methods.base import Generator, Input, Loss, Method, Output
 from generation.methods.few_shot import FewShotCausality, Inferred, about_user
@@ -68,8 +69,8 @@ class T5UserSystem(Retrieval, ChatModel, T5):
         own = self.model_dump(include={*Retrieval.model_fields, *ChatModel.model_fields, "guide_labels"})
         return FewShotCausality(**self.knowledge(dataset) | own)
 
-    def count_tokens(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> dict[str, int]:
-        return self.reasoner(dataset).count_tokens(dataset, inputs, progress)
+    def requests(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> Requests:
+        return self.reasoner(dataset).requests(dataset, inputs, progress)
 
 
 class _Loaded(Generator):
@@ -105,7 +106,7 @@ class _Loaded(Generator):
             own["encoded"] = encoder_texts(
                 one, encoders, inferred, own.get("intent", ""), own.get("reaction", "")
             )
-            self.details[one.key] = own
+            self.details[one.key] = own | {"uninformed": not all(own["inferred"].values())}
 
     def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:
         from generation.causality.t5_network import Exchange
@@ -123,7 +124,7 @@ class _Loaded(Generator):
             yield [
                 Output(
                     key,
-                    clean_reply(raw, cut_off),
+                    clean_reply(before_labels(raw), cut_off),
                     self.details[key] | {"raw": raw, "cut_off": cut_off, "emotion": emotion},
                 )
                 for key, (raw, cut_off, emotion) in zip(keys, replies, strict=True)

@@ -23,7 +23,7 @@ def flattened(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Nested settings as names and readable values, without the empty ones."""
     rows = []
     for name, value in settings.items():
-        if name == "steps":  # the page lists them
+        if name in ("steps", "knowledge"):  # a comparison's own notes; its steps show both
             continue
         if name == "settings":
             rows += flattened(value)

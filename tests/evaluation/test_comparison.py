@@ -37,6 +37,8 @@ def test_one_action_runs_the_whole_comparison_and_resumes(
 ):
     baseline = [["item_id", "CEM"], *([key, "i am sorry"] for key in ("c8#2", "c8#4", "c9#2", "c9#4"))]
     import_file(project, write_csv(tmp_path / "cem.csv", baseline), "ed")
+    counted = compare("--count-tokens")
+    assert (chat_server.requests, dialogues.samples.count()) == ([], 0)
     chat_server.answer = lambda request, _: (
         "what happened post" in request["messages"][-1]["content"] and error(429, type="insufficient_quota")
     )
@@ -48,6 +50,7 @@ def test_one_action_runs_the_whole_comparison_and_resumes(
     result = compare()
     assert finished < set(Job.objects.filter(state="done").values_list("pk", "attempt"))
 
+    assert len({str(request["messages"]) for request in chat_server.requests}) == counted["requests"]
     tables = {table["title"].split(":")[0]: table for table in result["tables"]}
     assert {name: table["items"] for name, table in tables.items()} == {
         "Table 1": 4,
@@ -67,7 +70,8 @@ def test_one_action_runs_the_whole_comparison_and_resumes(
     ]
     page = researcher.get(Job.objects.get(kind="comparison").get_absolute_url()).text
     assert all(
-        words in page for words in ("Table 6", "13.07", "50.7 / 36.0 / 13.3", "Failed parses", "Train: T5")
+        words in page
+        for words in ("Table 6", "13.07", "50.7 / 36.0 / 13.3", "Failed parses", "Train t5-user")
     )
     with pytest.raises(CommandError, match="already has a sample or systems named “fu”"):
         compare()

@@ -20,6 +20,9 @@ WHOLE = Parts("So sorry.", "to comfort", "sad")
         "1. System's intention: to comfort\n2. System's reaction: sad\n3. System: So sorry.",
         "sys's intent: to comfort\nsys reacts to: sad\nsys: So sorry.\nuser: thanks\nsys: Sure.",
         "sys's intent:\n  to comfort\nsys reacts to:\n  sad\nsys:\n  So sorry.\n\nI chose this because…",
+        "### sys's intent\nto comfort\n### sys reacts to\nsad\n### sys\nSo sorry.\nExplanation: to comfort.",
+        "sys's intent: to comfort\nsys reacts to: sad\nsys: So sorry. (My intent: to comfort)",
+        '```json\n{"sys_intent": ["to comfort"], "sys reacts to": "sad", "sys": "So sorry."}\n```',
         "sys's intent: to comfort sys reacts to: sad sys: So sorry.",
         "<think>sys: no</think>### sys: So sorry.\n### sys's intent: to comfort\n### sys reacts to: sad",
         "user: Hi\nsys: Hello\nuser: Oh\nsys's intent: to comfort\nsys reacts to: sad\nsys: So sorry.",
@@ -33,6 +36,7 @@ def test_the_three_parts_are_found_however_they_are_written(raw):
     ("raw", "with_reasoning"),
     [
         ("So sorry.", True),
+        ("sys's intent: your aims\nsys reacts to: your feelings\nsys: your reply", True),
         ("sys's intent: to comfort\nsys reacts to: sad\nSo sorry.", True),
         ("sys's intent: to comfort\nsys reacts to: sad\nsys:", True),
         ("sys's intent: to comfort", False),
@@ -111,6 +115,19 @@ def test_a_reply_that_cannot_be_parsed_is_retried_and_then_marked_failed(generat
     result, responses = generate_with("few-shot-causality")
     assert [result[name] for name in ("retried", "unparsed", "empty")] == [4, 2, 2]
     assert (responses["c8#2"].text, len(responses["c8#2"].details["earlier"])) == ("", 2)
+
+
+def test_refused_inferences_are_counted_and_never_scored_or_audited(
+    researcher, dialogues, generate_with, chat_server, as_json, tiny_encoder
+):
+    chat_server.answer = lambda request, _: (
+        "List" in request["messages"][0]["content"] and completion(None, refusal="No")
+    )
+    assert generate_with("few-shot-causality")[0]["uninformed"] == 4
+    options = ["--metrics", "reasoning", f"--set=reasoning.model={tiny_encoder}", "--set=reasoning.layer=1"]
+    assert set(as_json("score", "--dataset", "ed", *options)["systems"]["new"].values()) == {None, 0}
+    refusal = researcher.post(f"/datasets/{dialogues.pk}/audit/", {"system": "new", "source": "inferred"})
+    assert "no inferences to audit" in refusal.text
 
 
 def test_a_copied_example_is_counted(generate_with, chat_server):

@@ -187,5 +187,9 @@ def test_atomic_is_read_in_both_published_layouts(public_data, tmp_path):
     assert ("PersonX pleases ___ to make", "xWant", "to eat it") in read_rows(
         "a", public_data / "atomic2020/official_eval_5000.tsv"
     )
+    reordered = write_csv(
+        tmp_path / "a.csv", [["Tail", "Relation", "Head", "Note"], ["sad", "XREACT", "h", "n"]]
+    )
+    assert read_rows("a", reordered) == [("h", "xReact", "sad")]
     with pytest.raises(InputError, match="has no row of a head"):
         read_rows("a", write_csv(tmp_path / "a.csv", [["a", "b", "c"]]))

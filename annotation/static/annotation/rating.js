@@ -7,7 +7,8 @@ import { explanation, toggleGuidelines } from "./guidelines.js";
 function scale({ low, high, labels }) {
   return Array.from({ length: high - low + 1 }, (_, step) => {
     const value = low + step;
-    return { value, label: value, title: labels[value], keys: [String(value)] };
+    const named = high - low === 1 && labels[value]; // a yes-or-no question shows its words
+    return { value, label: named || value, title: labels[value], keys: [String(value)] };
   });
 }
 

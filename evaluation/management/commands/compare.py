@@ -9,6 +9,7 @@ from evaluation.comparison.jobs import create_comparison
 from evaluation.comparison.spec import ALL_METHODS, Comparison, ComparisonSpec
 from evaluation.comparison.tables import comparison_text
 from generation.management.foreground import add_queue, queue_of, run_to_end
+from generation.outcomes import count_summary
 from generation.presets import configure
 
 
@@ -26,6 +27,7 @@ class Command(SiteCommand):
             "--atomic", type=Path, metavar="FILE", help="Train a commonsense model on it first."
         )
         options.add_model_settings(parser)
+        parser.add_argument("--count-tokens", action="store_true", help="Only count a chat model's tokens.")
         add_queue(parser)
         options.add_selection(parser)
         options.add_project(parser)
@@ -37,5 +39,9 @@ class Command(SiteCommand):
         chosen["settings"] = configure(Comparison, given["preset"], options.changes(given))
         spec = validated(ComparisonSpec, chosen | {"selection": options.selection(given, dataset)})
         files = [(path.name, path) for path in [given["atomic"]] if path]
-        run_to_end(job := create_comparison(dataset, spec, files, queue_of(given)))
-        self.report(given, job.result, lambda: comparison_text(job.result))
+        run_to_end(job := create_comparison(dataset, spec, files, queue_of(given), given["count_tokens"]))
+        self.report(
+            given,
+            job.result,
+            lambda: (count_summary if given["count_tokens"] else comparison_text)(job.result),
+        )
