@@ -95,7 +95,7 @@ def test_import_generate_score_three_studies_and_their_results(
     expect(page.get_by_text("tiny is ready for studies")).to_be_visible(timeout=120_000)
     page.get_by_role("link", name="Score", exact=True).click()
     page.get_by_role("button", name="Start scoring").click()
-    expect(page.locator("tbody th")).to_have_text(["sysA", "sysB", "tiny"])
+    expect(page.locator("tbody th")).to_contain_text(["sysA", "sysB", "tiny", "References"])
 
     rows = run_study(page, rater_page, "A/B test", ["sysA", "tiny"], choose)
     assert {row["winner"] for row in rows if row["criterion"] == "empathy"} == {"sysA", "tie"}
