@@ -111,5 +111,8 @@ class Chat:
 
             return ApiChat(self.settings, asking, self.progress).answer
 
-        found = self.progress.ask(asking.stage, signature, questions, load)
+        # A prompt that was too long cost nothing, and may fit once the server's context is larger.
+        found = self.progress.ask(
+            asking.stage, signature, questions, load, lambda one: one["ending"] != "too_long"
+        )
         return [Completion(**found[asked]) for asked in questions]

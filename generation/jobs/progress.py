@@ -97,7 +97,12 @@ class Progress(ABC):
             yield batch, result
 
     def ask(
-        self, stage: str, signature: str, questions: Iterable[Question], load: Callable[[], Answerer]
+        self,
+        stage: str,
+        signature: str,
+        questions: Iterable[Question],
+        load: Callable[[], Answerer],
+        lasting: Callable[[Any], bool] = lambda answer: True,
     ) -> Answers:
         """Each distinct question is put to a model once. `load` is called only if an answer is missing."""
         keys = {
@@ -112,7 +117,10 @@ class Progress(ABC):
             self.begin(stage, len(keys), "text", len(answers))
             for batch in answer(missing):
                 answers |= batch
-                self.keep({keys[question]: found for question, found in batch.items()}, len(answers))
+                self.keep(
+                    {keys[question]: found for question, found in batch.items() if lasting(found)},
+                    len(answers),
+                )
         elif keys:
             self.log(f"{stage}: all {len(keys):,} texts are done already.", routine=True)
         return answers

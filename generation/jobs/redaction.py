@@ -3,8 +3,8 @@
 import os
 import re
 
-SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-SHORTEST = 8  # a shorter value is a switch, such as TOKENIZERS_PARALLELISM=false
+SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?(_|$)", re.IGNORECASE)
+SHORTEST = 8  # a shorter value is a switch, such as HF_HUB_DISABLE_IMPLICIT_TOKEN=1
 KEY = re.compile(
     r"\bhf_[A-Za-z0-9]{20,}|\bsk-[\w\-]{20,}"  # Hugging Face and OpenAI, wherever they came from
     r"|(?<=Bearer )\S+|(?<=://)[^/\s@:]*:[^/\s]+(?=@)"

@@ -91,6 +91,8 @@ def test_refusals_and_cut_off_replies_are_recorded_as_such(generate_with, chat_s
         0,
     ]
     assert [response.text for response in responses.values()] == ["", "", "So sorry.", ""]
+    chat_server.answer = lambda *_: None
+    assert (generate_with(system="again")[0]["too_long"], len(chat_server.requests)) == (0, 5)
 
 
 def test_a_reasoning_model_gets_only_the_options_that_it_takes(generate_with, chat_server):

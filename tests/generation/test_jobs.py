@@ -211,7 +211,7 @@ def test_cuda_comes_before_mps_and_mps_before_the_cpu(monkeypatch, cuda, mps, fo
 )
 def test_keys_are_hidden(monkeypatch, text, expected):
     monkeypatch.setenv("OPENAI_API_KEY", "local-secret-1")
-    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "false")
     assert redacted(text) == expected
 
 

@@ -66,16 +66,17 @@ def test_each_model_overfits_a_tiny_set_and_gives_the_same_after_saving_and_load
 
     model = network(tiny_t5, encoders, pretrained=encoders != 2)
     # Only the last encoder tells the exchanges apart.
-    batch = [Exchange([*["i felt"] * (encoders - 1), topic], f"so {topic} today", "sad") for topic in TOPICS]
+    felt = dict.fromkeys(TOPICS, "sad") | ({"glad": "glad"} if encoders < 3 else {})  # the head reads two
+    batch = [Exchange([*["i felt"] * (encoders - 1), one], f"so {one} today", felt[one]) for one in TOPICS]
     optimizer = torch.optim.AdamW(model.parameters(), 0.01)
     for _ in range(80):
         optimizer.zero_grad()
-        replies, _, felt, _ = model.losses(batch)
-        (replies + felt).sum().backward()
+        replies, _, emotions, _ = model.losses(batch)
+        (replies + emotions).sum().backward()
         optimizer.step()
     model.save(tmp_path)
     loaded = Network.trained(locate(str(tmp_path)))
-    assert model.reply(batch, TOPICS, 10, 20, 0) == [(one.reply, False, "sad") for one in batch]
+    assert model.reply(batch, TOPICS, 10, 20, 0) == [(one.reply, False, one.emotion) for one in batch]
     assert loaded.reply(batch, TOPICS, 10, 20, 2) == model.reply(batch, TOPICS, 10, 20, 2)
     assert torch.equal(loaded.losses(batch)[0], model.losses(batch)[0])
 
