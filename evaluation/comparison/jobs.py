@@ -10,7 +10,7 @@ from annotation.bulk import in_parts
 from annotation.corpus.filters import ItemFilter, Selection
 from annotation.corpus.selecting import answered_by, matching, save_sample, select_items, splits
 from annotation.corpus.splits import TRAIN
-from annotation.errors import InputError, quoted, validated
+from annotation.errors import InputError, listed, quoted, validated
 from annotation.models import Dataset, Response
 from annotation.names import REFERENCE
 from annotation.studies.drafting import save_draft
@@ -118,9 +118,14 @@ def perform(attempt: Attempt) -> None:
         if matching(dataset, part).exists():
             scoring = _scoring(dataset, spec, list(names.values()), part)
             boards[view] = run_step(attempt, f"Score {title}", partial(create_scoring_job, dataset, scoring))
-    with attempt.finishing(
-        paper_tables(spec, names, runs, boards) | {"studies": _draft_studies(dataset, spec, names)}
-    ):
+    result: dict[str, Any] = paper_tables(spec, names, runs, boards) | {
+        "studies": _draft_studies(dataset, spec, names)
+    }
+    if lacking := [
+        label for label in published.BASELINES if label in dataset.system_ids() and label not in names
+    ]:
+        result["notes"].append(f"Left out, for lacking a response to some of these items: {listed(lacking)}.")
+    with attempt.finishing(result):
         job.bundles.all().delete()
 
 

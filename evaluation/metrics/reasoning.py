@@ -35,6 +35,14 @@ def word_f1(text: str, reference: str) -> float:
     return 200 * (own & theirs).total() / max(own.total() + theirs.total(), 1)
 
 
+def _in_words(case: "Case") -> "Case":
+    """The semicolons between phrases would match in any two lists."""
+    responses = {name: " ".join(words(text)) for name, text in case.responses.items()}
+    return replace(
+        case, references=[" ".join(words(text)) or text for text in case.references], responses=responses
+    )
+
+
 def _within(places: slice, formula: Formula, counts: "Values") -> "Values":
     return formula(counts[..., places])
 
@@ -105,7 +113,10 @@ class Reasoning(Metric):
             counted = np.array([bool(informative(case, relation)) for case in scope.cases])
             own = replace(scope, cases=cases, systems=list(runs))
             f1 = Measured([Column("f1", "word F1", mean_at(0))], own.counts(best_f1, own.systems), "")
-            bleu, bertscore = Bleu(tokenize=self.tokenize).measure(own), self._bertscore().measure(own)
+            bleu, bertscore = (
+                Bleu(tokenize=self.tokenize).measure(replace(own, cases=list(map(_in_words, cases)))),
+                self._bertscore().measure(own),
+            )
             signatures = {"bleu": f"({bleu.signature})", "bertscore": f"({bertscore.signature})"}
             for measured in (f1, bleu, bertscore):
                 places = slice(start, start := start + measured.counts.shape[-1])
@@ -120,7 +131,12 @@ class Reasoning(Metric):
                     )
         counts = np.zeros((len(scope.cases), len(scope.rows), start))
         counts[:, [scope.systems.index(name) for name in runs]] = np.concatenate(blocks, -1)
-        method = {"against": knowledge.describe(), "stop_words": "scikit-learn", **signatures}
+        method = {
+            "against": knowledge.describe(),
+            "stop_words": "scikit-learn",
+            "bleu_punctuation": "no",
+            **signatures,
+        }
         note = (
             "It measures agreement with the commonsense model, which can be wrong. A failed parse scores 0, "
             "and a reference from which nothing was inferred is left out."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Scope:
     lexicon: Lexicon | None = None
     dataset: Dataset | None = None  # None for a file
 
-    @property
+    @cached_property
     def rows(self) -> list[str]:
         """The systems, then the references if every item has one."""
         return self.systems + [REFERENCE] * all(case.references for case in self.cases)
