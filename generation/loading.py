@@ -19,6 +19,7 @@ from generation.locations import Located
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
+IGNORED = -100  # a label that torch's losses skip
 SAFE = {"trust_remote_code": False, "local_files_only": True}
 
 

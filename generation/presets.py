@@ -1,6 +1,6 @@
 """Settings from a named preset and the user's changes. Generators and classifiers both have presets."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -14,6 +14,18 @@ def registered(registry: Mapping[str, type[Kind]], key: str) -> type[Kind]:
     if key not in registry:
         raise InputError(f"There is no method {quoted(key)}. The methods are {listed(registry)}.")
     return registry[key]
+
+
+def among(known: Collection[str], names: Collection[str]) -> list[str]:
+    """For a validator: the names in the order of `known`."""
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"{listed(unknown)} is not one of {listed(known)}")
+    return [name for name in known if name in names]
+
+
+def settings_for(kind: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values that `kind` has a field for."""
+    return {name: value for name, value in values.items() if name in kind.model_fields}
 
 
 def preset_values(kind: type[BaseModel], preset: str) -> dict[str, Any]:

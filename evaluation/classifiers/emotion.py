@@ -3,6 +3,7 @@
 import re
 
 from annotation.errors import InputError, quoted
+from annotation.files.reading import ESCAPED_COMMA
 from evaluation.classifiers.base import OWN, SMALL_ENCODER, Cells, Recipe
 from generation.classifiers.examples import Example
 
@@ -37,7 +38,7 @@ class Emotion(Recipe):
     def example(self, cells: Cells) -> Example:
         if len(cells["emotion"]) > LONGEST_LABEL:
             raise ValueError(f"{quoted(cells['emotion'])} is too long for the name of an emotion")
-        text = cells["text"].replace("_comma_", ",")  # a copy that was saved again keeps that corpus's escape
+        text = cells["text"].replace(ESCAPED_COMMA, ",")  # a copy that was saved again keeps it
         return Example(text, "", cells["emotion"].casefold(), cells.get("conversation") or text)
 
     def reading(self) -> dict[str, bool]:

@@ -34,7 +34,7 @@ from generation.methods.base import inputs_of
 from generation.methods.few_shot import FewShot, FewShotCausality, about_reply, about_user
 from generation.methods.registry import METHODS
 from generation.models import Job
-from generation.presets import configure
+from generation.presets import configure, settings_for
 from generation.runs import RunSpec, create_run
 from generation.training.recipe import Material
 
@@ -101,13 +101,13 @@ def perform(attempt: Attempt) -> None:
     for label, (key, k) in spec.runs().items():
         own = shared | {"k": k}
         if kind := T5_RECIPES.get(key):
-            training = _taking(kind, shared | settings.t5_settings() | {"seed": items.seed})
+            training = settings_for(kind, shared | settings.t5_settings() | {"seed": items.seed})
             create = partial(
                 _first_job, kind.model_validate(training), Material(job.project, dataset=dataset), job.queue
             )
             own["trained"] = run_step(attempt, f"Train {key}", create).pk
         run = RunSpec(
-            system=spec.system(label), method=key, settings=_taking(METHODS[key], own), selection=items
+            system=spec.system(label), method=key, settings=settings_for(METHODS[key], own), selection=items
         )
         runs[label] = run_step(attempt, f"Generate {label}", partial(create_run, dataset, run))
 
@@ -145,22 +145,20 @@ def count(attempt: Attempt) -> None:
     for key, k in spec.runs().values():
         if recipe := T5_RECIPES.get(key):
             found |= training_requests(
-                dataset, recipe.model_validate(_taking(recipe, shared | settings.t5_settings()))
+                dataset, recipe.model_validate(settings_for(recipe, shared | settings.t5_settings()))
             )
         if key == "t5-user":
             found |= settings.requests_for(query for one in inputs for query in about_user(one))
         elif key != "t5":
             kind = FewShot if key == FewShot.key else FewShotCausality
-            found |= kind.model_validate(_taking(kind, shared | {"k": k})).requests(dataset, inputs, attempt)
+            found |= kind.model_validate(settings_for(kind, shared | {"k": k})).requests(
+                dataset, inputs, attempt
+            )
     if FewShotCausality.key in spec.methods:  # its reasoning is scored against inferences from the references
         references = Response.objects.filter(system__name=REFERENCE).values_list("text", flat=True)
         texts = (text for part in in_parts(attempt.job.items) for text in references.filter(item__in=part))
         found |= settings.requests_for(query for text in texts for query in about_reply(text))
     attempt.finish(token_count(found))
-
-
-def _taking(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name in kind.model_fields}
 
 
 def _first_job(recipe: Any, material: Material, queue: str) -> Job:

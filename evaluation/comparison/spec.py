@@ -3,7 +3,6 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, field_validator
 
 from annotation.corpus.filters import Selection, Settings
-from annotation.errors import listed
 from annotation.names import Name
 from evaluation.metrics.bertscore import DEFAULT_MODEL
 from generation.causality.commonsense import Knowledge
@@ -12,6 +11,7 @@ from generation.causality.t5_training import T5_RECIPES, T5Recipe
 from generation.chat.base import ChatModel
 from generation.locations import Location
 from generation.methods.few_shot import FewShot, FewShotCausality
+from generation.presets import among
 
 CHAT_METHODS = [FewShot.key, FewShotCausality.key]
 ALL_METHODS = [*CHAT_METHODS, *T5_RECIPES]
@@ -55,9 +55,7 @@ class ComparisonSpec(Settings):
     @field_validator("methods")
     @classmethod
     def _known(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in ALL_METHODS]:
-            raise ValueError(f"{listed(unknown)} is not one of {listed(ALL_METHODS)}")
-        return [name for name in ALL_METHODS if name in names]
+        return among(ALL_METHODS, names)
 
     @field_validator("ks")
     @classmethod

@@ -11,6 +11,7 @@ from evaluation.metrics.base import Available, Column, Measured, Metric, mean_at
 from generation.jobs.progress import Answerer, Answers, Question
 from generation.methods.base import Input
 from generation.methods.registry import METHODS
+from generation.presets import settings_for
 
 if TYPE_CHECKING:
     from evaluation.metrics.scope import Case, Scope
@@ -72,7 +73,7 @@ class Perplexity(Metric):
 
     def _losses(self, scope: "Scope", name: str, run: dict[str, Any]) -> Answers:
         kind = METHODS[run["method"]]
-        method = kind.model_validate({field: run[field] for field in kind.model_fields if field in run})
+        method = kind.model_validate(settings_for(kind, run))
 
         def load() -> Answerer:
             assert scope.dataset

@@ -17,6 +17,7 @@ from generation.causality.commonsense import INTENT, REACT, Knowledge, infer
 from generation.causality.prompts import listing
 from generation.locations import LOCATION_HELP, Location
 from generation.methods.few_shot import FewShotCausality
+from generation.presets import settings_for
 
 if TYPE_CHECKING:
     from evaluation.metrics.scope import Case, Scope
@@ -81,7 +82,7 @@ class Reasoning(Metric):
             if (run := scope.provenance[n]).get("method") == FewShotCausality.key
         }
         first = next(iter(runs.values()))
-        knowledge = Knowledge(**{name: first[name] for name in Knowledge.model_fields})
+        knowledge = Knowledge(**settings_for(Knowledge, first))
         queries = (
             (text, relation)
             for case in scope.cases

@@ -11,6 +11,7 @@ from annotation.names import REFERENCE
 from evaluation.metrics import DEFAULT_METRICS, METRICS
 from evaluation.metrics.base import Available, Metric
 from evaluation.metrics.tokens import Tokenizer
+from generation.presets import among
 
 SHARED = {"tokenize"}  # settings that all metrics take from the spec
 
@@ -26,9 +27,7 @@ class ScoringSpec(Settings):
     @field_validator("metrics")
     @classmethod
     def _known(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in METRICS]:
-            raise ValueError(f"{listed(unknown)} is not one of {listed(METRICS)}")
-        return [name for name in METRICS if name in names]
+        return among(METRICS, names)
 
     def build_metrics(self) -> list[Metric]:
         if unused := [name for name in self.settings if name not in self.metrics]:

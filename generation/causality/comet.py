@@ -8,12 +8,11 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from generation.causality.commonsense import RESULTS
 from generation.jobs.progress import Answers, Progress, Question
-from generation.loading import load_model, load_tokenizer, padded
+from generation.loading import IGNORED, load_model, load_tokenizer, padded
 from generation.locations import Located
 
 BATCH = 32
 LONGEST_HEAD, LONGEST_TAIL = 64, 12  # tokens
-IGNORED = -100
 OWN_TOKENS = ["decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id", "forced_bos_token_id"]
 
 

@@ -64,6 +64,10 @@ class Completion:
     ending: Ending
     tokens: int  # sent and received
 
+    @property
+    def answered(self) -> bool:
+        return self.ending in ("whole", "cut_off")
+
 
 def question(seed: str, instruction: str, messages: Sequence[str]) -> Question:
     """`messages` alternate, from the user's first to the user's last."""

@@ -19,13 +19,12 @@ from generation.classifiers.base import BATCH, Card, Classifier, Encoded
 from generation.classifiers.examples import Example
 from generation.devices import best_device
 from generation.jobs.progress import Progress
-from generation.loading import guarded, load_config, load_model, load_tokenizer, padded
+from generation.loading import IGNORED, guarded, load_config, load_model, load_tokenizer, padded
 from generation.locations import Located
 
 WEIGHTS = "model.safetensors"
 RATIONALE_WEIGHT = 0.5
 DROPOUT = 0.1
-UNKNOWN = -100
 
 
 class _Network(nn.Module):  # type: ignore[misc]
@@ -67,7 +66,7 @@ class PairedEncoders(Classifier):
         reply = self.cut(example.text, return_offsets_mapping=True)
         spans = example.rationales
         marks = [
-            UNKNOWN if spans is None or start == end else int(any(a < end and start < b for a, b in spans))
+            IGNORED if spans is None or start == end else int(any(a < end and start < b for a, b in spans))
             for start, end in reply["offset_mapping"]
         ]
         return {
@@ -94,9 +93,9 @@ class PairedEncoders(Classifier):
         posts = [tuple(one.tokens["post"]) for one in batch]
         read = self._read(posts) if self.model.training else [self._posts[post] for post in posts]
         levels, rationales = self.model(read, column("input_ids", self.tokenizer.pad_token_id))
-        marks = column("marks", UNKNOWN)["input_ids"]
+        marks = column("marks", IGNORED)["input_ids"]
         by_token = nn.functional.cross_entropy(rationales.transpose(1, 2), marks, reduction="none")
-        by_reply = by_token.sum(1) / torch.clamp((marks != UNKNOWN).sum(1), min=1)
+        by_reply = by_token.sum(1) / torch.clamp((marks != IGNORED).sum(1), min=1)
         return levels, RATIONALE_WEIGHT * by_reply.sum()
 
     def save_weights(self, folder: Path) -> None:

@@ -139,11 +139,11 @@ class Prompted(Generator):
             for one, asked, reply in zip(
                 waiting, questions, self.chat.complete(asking, questions), strict=True
             ):
-                parts = prompts.parse(reply.text, reasons) if reply.ending in ("whole", "cut_off") else None
+                parts = prompts.parse(reply.text, reasons) if reply.answered else None
                 earlier = self.outputs[one.key].details if tried else {}
                 shown = {"prompt": as_messages(asked), **_shown(one, examples[one.key], inferred)}
                 self.outputs[one.key] = _output(one.key, reply, parts, shown, earlier)
-                again += [one] * (not parts and reply.ending in ("whole", "cut_off"))
+                again += [one] * (not parts and reply.answered)
             waiting, asking = (
                 again,
                 replace(asking, stage="Asking again for replies that could not be parsed"),
@@ -193,7 +193,7 @@ def _output(
         "earlier": [*earlier["earlier"], earlier["raw"]] if earlier else [],
         "retried": bool(earlier),
         "trimmed": bool(parts and parts.trimmed),
-        "unparsed": not parts and reply.ending in ("whole", "cut_off"),
+        "unparsed": not parts and reply.answered,
         "copied": bool(text)
         and letters(text) in {letters(example["reply"]) for example in shown["examples"]},
     }

@@ -16,6 +16,7 @@ from generation.methods.base import Generator, Input, Loss, Method, Output
 from generation.methods.few_shot import FewShotCausality, Inferred, about_user
 from generation.methods.zero_shot import clean_reply
 from generation.models import TrainedModel
+from generation.presets import settings_for
 from generation.trained import choose_model, fetch_model
 
 FROM_REASONING = ("examples", "prompt", "intent", "reaction")
@@ -42,8 +43,7 @@ class T5(Method):
 
     def knowledge(self, dataset: Dataset) -> dict[str, Any]:
         """The commonsense settings that it was trained with."""
-        trained = self.stored(dataset).job.spec["settings"]
-        return {name: trained[name] for name in Knowledge.model_fields if name in trained}
+        return settings_for(Knowledge, self.stored(dataset).job.spec["settings"])
 
     def reasoner(self, dataset: Dataset) -> FewShotCausality | None:
         return None
