@@ -125,6 +125,7 @@ JOB_KINDS = {
     "classifier": "evaluation.classifiers.training.perform",
     "commonsense": "generation.causality.atomic.perform",
     "t5": "generation.causality.t5_training.perform",
+    "figurative": "evaluation.figurative.training.perform",
     "comparison": "evaluation.comparison.jobs.perform",
     "count-all": "evaluation.comparison.jobs.count",
     "try": "generation.previews.try_out",

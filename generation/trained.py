@@ -1,5 +1,7 @@
 """Stores what training made, and finds it again."""
 
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +42,10 @@ def fetch_model(model: TrainedModel, progress: Progress) -> Located:
     )
 
 
-def store_model(attempt: Attempt, folder: Path, result: dict[str, Any]) -> None:
-    """Finishes the job. `result` names the task."""
+def store_model(attempt: Attempt, save: Callable[[Path], None], result: dict[str, Any]) -> None:
+    """Finishes the job. `save` writes the files into a folder, and `result` names the task."""
     attempt.begin("Storing the model")
+    save(folder := Path(tempfile.mkdtemp(dir=attempt.scratch)))
     with storage.storing(folder, Bundle.Role.OUTPUT) as bundle, attempt.finishing(result):
         storage.attach(bundle, attempt.job)
         TrainedModel.objects.create(job=attempt.job, task=result["task"], bundle=bundle)

@@ -38,22 +38,26 @@ def read_data(
     for name, path in sorted(files):
         data = found[recipe.task_of(name)]
         data.files.append(name)
-        of_file = split_in_name(name) or TRAIN
         table = read_table(path, vocabulary(recipe.aliases, chosen), name)
         for split, example in recipe.rows(table, table.roles(recipe.aliases, chosen)):
-            if split and split.casefold() not in SPLIT_NAMES:
-                raise InputError(f"{name}: the split {quoted(split)} is not one of {listed(SPLIT_NAMES)}.")
-            data.parts[SPLIT_NAMES.get(split.casefold(), of_file)].append(example)
+            data.parts[part_named(name, split)].append(example)
     for data in found.values():
         data.parts = {part: list(dict.fromkeys(examples)) for part, examples in data.parts.items()}
         if recipe.epochs:
-            _split(data, recipe.seed)
+            split_data(data, recipe.seed)
         else:  # a finished classifier is only measured
             data.parts = Data().parts | {TEST: [example for part in data.parts.values() for example in part]}
     return found
 
 
-def _split(data: Data, seed: int) -> None:
+def part_named(file: str, split: str) -> str:
+    """By a row's split, or without one by its file's name."""
+    if split and split.casefold() not in SPLIT_NAMES:
+        raise InputError(f"{file}: the split {quoted(split)} is not one of {listed(SPLIT_NAMES)}.")
+    return SPLIT_NAMES.get(split.casefold()) or split_in_name(file) or TRAIN
+
+
+def split_data(data: Data, seed: int) -> None:
     parts, source = data.parts, " and ".join(data.files)
     if not parts[TRAIN]:  # the only data is called a test or validation set
         parts[TRAIN], parts[VALIDATION], parts[TEST] = parts[VALIDATION] + parts[TEST], [], []

@@ -1,10 +1,8 @@
 """The job that trains a classifier, or takes in a finished one, and measures it on held-out examples."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,8 +45,7 @@ def perform(attempt: Attempt) -> None:
     result["examples"] = {part: len(examples) for part, examples in data.parts.items()}
     result["held_out"] = _held_out(attempt, classifier, data) if data.parts[TEST] else None
 
-    classifier.save(folder := Path(tempfile.mkdtemp(dir=attempt.scratch)))
-    store_model(attempt, folder, result)
+    store_model(attempt, classifier.save, result)
 
 
 def _train(attempt: Attempt, classifier: Classifier, recipe: Recipe, data: Data) -> int:

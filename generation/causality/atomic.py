@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -128,8 +127,6 @@ def perform(attempt: Attempt) -> None:
         ],
         ["Rows", f"{len(data['train']):,} to train on; {len(data['test']):,} held out, from other heads"],
     ]
-    comet.model.save_pretrained(folder := Path(tempfile.mkdtemp(dir=attempt.scratch)))
-    comet.tokenizer.save_pretrained(folder)
     store_model(
-        attempt, folder, {"task": TASK, "model": recipe.model, "best_epoch": epoch, "figures": figures}
+        attempt, comet.save, {"task": TASK, "model": recipe.model, "best_epoch": epoch, "figures": figures}
     )

@@ -1,10 +1,8 @@
 """Trains the T5 models on a dataset's training split."""
 
 import math
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -205,7 +203,8 @@ def perform(attempt: Attempt) -> None:
     figures.append(
         ["Items", f"{len(train):,} to train on, {len(held):,} to validate on, from {job.dataset.name}"]
     )
-    network.save(folder := Path(tempfile.mkdtemp(dir=attempt.scratch)))
     store_model(
-        attempt, folder, {"task": recipe.key, "model": recipe.model, "best_epoch": epoch, "figures": figures}
+        attempt,
+        network.save,
+        {"task": recipe.key, "model": recipe.model, "best_epoch": epoch, "figures": figures},
     )

@@ -1,0 +1,1 @@
+"""Builds and measures a figurative-language detector, for those who lack the MMFLD checkpoint."""
