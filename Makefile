@@ -23,6 +23,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.pages_and_commands
 	$(BIN)/python -m benchmarks.cause_team
 	$(BIN)/python -m benchmarks.metrics
+	$(BIN)/python -m benchmarks.lora
 
 # Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version.
 lock:

@@ -11,8 +11,8 @@ Thing = TypeVar("Thing")
 AT_ONCE = 2000  # values in one query
 
 
-def in_parts(things: Sequence[Thing]) -> Iterator[Sequence[Thing]]:
-    return (things[start : start + AT_ONCE] for start in range(0, len(things), AT_ONCE))
+def in_parts(things: Sequence[Thing], size: int = AT_ONCE) -> Iterator[Sequence[Thing]]:
+    return (things[start : start + size] for start in range(0, len(things), size))
 
 
 def as_json(value: Any) -> str:

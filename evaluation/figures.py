@@ -28,3 +28,7 @@ def percent_interval(bounds: Sequence[float] | None, digits: int = 0) -> str:
         if bounds
         else MISSING
     )
+
+
+def labelled(system: str, caveats: Sequence[str]) -> str:
+    return f"{system} ({'; '.join(caveats)})" if caveats else system

@@ -46,6 +46,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     judgments, items = counted(analysis["judgments"], "judgment"), counted(analysis["items"], "item")
     counts = f"{judgments} of {items} by {counted(len(analysis['raters']), 'rater')}."
     yield counts + " Includes simulated raters." * analysis["simulated"]
+    yield from (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
     picks = analysis["most_supportive"]
     contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
     if contrasts:

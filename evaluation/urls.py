@@ -1,5 +1,6 @@
 from django.urls import path
 
+from evaluation.ablation import views as ablation
 from evaluation.causes import views as causes
 from evaluation.comparison import views as comparison
 from evaluation.dashboard import views as dashboard
@@ -12,6 +13,7 @@ urlpatterns = [
     path("models/<int:pk>/download/", training.download, name="download_model"),
     path("models/<int:pk>/delete/", training.delete, name="delete_model"),
     path("datasets/<int:pk>/compare/", comparison.compare, name="compare"),
+    path("datasets/<int:pk>/ablate/", ablation.ablate, name="ablate"),
     path("datasets/<int:pk>/score/", scoring.score, name="score"),
     path("datasets/<int:pk>/leaderboard/", scoring.newest, name="leaderboard"),
     path("jobs/<int:pk>/leaderboard/", scoring.leaderboard, name="scores"),

@@ -14,6 +14,10 @@ class Sampler:
     def __init__(self, seeds: Sequence[str], temperature: float) -> None:
         self.sources, self.temperature = [random.Random(seed) for seed in seeds], temperature
 
+    def keep(self, rows: Sequence[int]) -> None:
+        """The others have left the batch."""
+        self.sources = [self.sources[row] for row in rows]
+
     def __call__(self, tokens: Any, scores: Any) -> Any:
         shifted = scores.float() - scores.float().amax(-1, keepdim=True)
         cumulative = (shifted / self.temperature).softmax(-1).cumsum(-1)

@@ -24,6 +24,7 @@ class PresetForm(JobForm):
     """The settings of a generator or a classifier, starting from one of its presets."""
 
     initial: dict[str, Any]
+    prominent: tuple[str, ...] = ("model", "api")  # the settings that its page places itself
 
     def __init__(self, *args: Any, kind: Any, preset: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -36,12 +37,12 @@ class PresetForm(JobForm):
 
     def about(self) -> dict[str, Any]:
         """A template would call the class."""
-        return {
-            name: getattr(self.kind, name, "") for name in ("key", "title", "summary", "presets", "data_help")
-        }
+        names = ("key", "title", "summary", "presets", "data_help", "previews")
+        note = getattr(self.kind, "notes", {}).get(self.preset)
+        return {name: getattr(self.kind, name, "") for name in names} | {"note": note}
 
     def setting_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.settings if name not in ("model", "api")]
+        return [self[name] for name in self.settings if name not in self.prominent]
 
     def configured(self, is_administrator: bool) -> Any:
         chosen = configure(self.kind, self.preset, {name: self.cleaned_data[name] for name in self.settings})

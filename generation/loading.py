@@ -1,8 +1,9 @@
 """The one way to load a model. It runs no code from the model's folder, and unpickles nothing."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 from unittest.mock import patch
 
@@ -85,6 +86,10 @@ def vocabulary_of(tokenizer: Any) -> str:
 
 def masked_mean(states: Any, mask: Any) -> Any:
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+def common_start(rows: Sequence[Sequence[int]]) -> list[int]:
+    return [same[0] for same in takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))]
 
 
 def padded(rows: Any, padding: int | None, device: Any) -> dict[str, Any]:

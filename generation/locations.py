@@ -14,7 +14,8 @@ from generation.jobs.redaction import redacted
 
 HUB_ID = re.compile(r"\w[\w.\-]{0,95}(/\w[\w.\-]{0,95})?(@\w[\w.\-]{0,95})?", re.ASCII)
 # Neither code nor a pickle is ever downloaded.
-MODEL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
+SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+MODEL_FILES = [*SMALL_FILES, "model*.safetensors"]
 
 
 def _without_key(name: str) -> str:
@@ -50,25 +51,32 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(source, "sha256").hexdigest()
 
 
-def locate(name: str, revision: str = "") -> Located:
+def locate(name: str, revision: str = "", weights: bool = True) -> Located:
     """Only a full path is a folder: a relative one would let a model id read a worker's disk."""
     if Path(name).is_absolute():
         return _folder(name, revision)
     if not HUB_ID.fullmatch(name):
         raise InputError(f"{quoted(name, 200)} is neither a Hugging Face model id nor a folder's full path.")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
     repository, _, asked = name.partition("@")
+    files = {"allow_patterns": MODEL_FILES if weights else SMALL_FILES, "ignore_patterns": "*/*"}
     try:
-        folder = snapshot_download(
-            repository, revision=revision or asked or None, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
-        )
+        folder = snapshot_download(repository, revision=revision or asked or None, **files)
+    except GatedRepoError:
+        raise InputError(
+            f"{quoted(repository, 200)} is gated by a licence. Accept it at "
+            f"https://huggingface.co/{repository}, and once access is granted, start the worker with that "
+            "account's token as HF_TOKEN."
+        ) from None
     except (OSError, ValueError) as error:
         raise InputError(
-            f"Could not download {quoted(name, 200)}. Check the name; a gated model needs HF_TOKEN in the "
-            f"worker's environment. Details: {str(error).strip().splitlines()[0]}"
+            f"Could not download {quoted(name, 200)}. Check the name; a gated model needs its licence "
+            f"accepted, and HF_TOKEN in the worker's environment. "
+            f"Details: {str(error).strip().splitlines()[0]}"
         ) from None
     return Located(name, Path(folder), Path(folder).name)
 

@@ -7,7 +7,10 @@ from annotation.errors import counted
 
 FLAGS = {
     "cut_off": "reached the token limit, and kept whole sentences only, if any",
-    "shortened": "had the start of the conversation cut to fit the model",
+    "shortened": "had the post or the conversation shortened to fit the model",
+    "lost_causes": "could not keep every cause in doing so",
+    "tagged": "held tags, which were removed",
+    "no_causes": "had no cause to tag",
     "uninformed": "lacked an inference, which the commonsense model refused or left empty",
     "retried": "needed another try, since the first reply could not be parsed",
     "unparsed": "could never be parsed",
@@ -42,6 +45,8 @@ def run_summary(result: dict[str, Any]) -> str:
         parts.append(f"Their prompts and replies hold {result['tokens']:,} tokens")
     if "emotion_head_accuracy" in result:
         parts.append(f"The emotion head named {result['emotion_head_accuracy']:.1%} of these items' emotions")
+    if result.get("caveats"):
+        parts.append(f"Tables label it: {'; '.join(result['caveats'])}")
     return ". ".join(parts) + "."
 
 

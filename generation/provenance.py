@@ -6,7 +6,10 @@ from importlib.metadata import version
 from typing import Any
 
 LIBRARIES = {
-    **{name: name for name in ("torch", "transformers", "tokenizers", "bitsandbytes", "numpy", "scipy")},
+    **{
+        name: name
+        for name in ("torch", "transformers", "tokenizers", "bitsandbytes", "peft", "numpy", "scipy")
+    },
     "sklearn": "scikit-learn",
 }
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from pydantic import Field
 
 from annotation.corpus.filters import Selection, Settings
-from annotation.corpus.selecting import select_items, splits
+from annotation.corpus.selecting import select_items
 from annotation.errors import InputError, quoted, validated
 from annotation.models import Dataset, Response, System
 from annotation.names import REFERENCE, SystemName
@@ -34,10 +34,9 @@ class RunSpec(Settings):
 
     def settled(self, dataset: Dataset) -> Self:
         """With every default made explicit, so that a job means the same whenever it runs."""
-        settings = self.build().settled(dataset).model_dump()
-        return self.model_copy(
-            update={"settings": settings, "selection": self.selection.held_out(splits(dataset))}
-        )
+        method = self.build().settled(dataset)
+        selection = method.held_out(dataset, self.selection)
+        return self.model_copy(update={"settings": method.model_dump(), "selection": selection})
 
 
 def create_run(dataset: Dataset, spec: RunSpec, queue: str = Job.Queue.CPU) -> Job:
@@ -73,7 +72,7 @@ def perform(attempt: Attempt) -> None:
     spec, written = RunSpec.model_validate(job.spec), Response.objects.filter(system__job=job)
     missing = inputs_of(job.dataset, list(set(job.items) - set(written.values_list("item", flat=True))))
     ids, inputs = {one.key: pk for pk, one in missing.items()}, list(missing.values())
-    generator = spec.build().load(job.dataset, attempt)
+    generator = (method := spec.build()).load(job.dataset, attempt)
     generator.prepare(inputs, spec.seed)
     done = len(job.items) - len(inputs)
     attempt.begin("Generating", len(job.items), done=done)
@@ -86,7 +85,12 @@ def perform(attempt: Attempt) -> None:
     result = tally(written.values_list("text", "details", "item__emotion").iterator())
     if usage := attempt.provenance.get("usage"):
         result["api_tokens"] = usage["tokens"]
+    result["caveats"] = method.caveats(job.dataset, job.items)
     with attempt.finishing(result):
         recipe = {"method": spec.method, **spec.settings, **generator.provenance, "seed": spec.seed}
-        recorded = recipe | {"selection": spec.selection.describe()} | attempt.provenance
+        recorded = (
+            recipe
+            | {"selection": spec.selection.describe(), "caveats": result["caveats"]}
+            | attempt.provenance
+        )
         System.objects.filter(job=job).update(ready=True, provenance=recorded)

@@ -1,4 +1,6 @@
-from django.http import HttpRequest, HttpResponse
+from functools import partial
+
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -8,11 +10,15 @@ from annotation.errors import InputError
 from annotation.forms import errors_into
 from annotation.models import Response
 from annotation.offload import offload
+from annotation.views.downloads import download
 from generation.causality.audit import SOURCES, auditable, draft_audit
 from generation.forms import GenerationForm
 from generation.jobs.tasks import enqueue
 from generation.jobs.views import job_for, listing
+from generation.lora.examples import export_text, recipe_of
+from generation.lora.recipes import PREVIEW
 from generation.methods.registry import METHODS
+from generation.models import Job
 from generation.presets import registered
 from generation.previews import create_count, create_trial
 from generation.runs import RunSpec, create_run
@@ -29,6 +35,7 @@ def generate(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     kind = registered(METHODS, request.GET.get("method", next(iter(METHODS))))
     form = GenerationForm(dataset, request.POST or None, kind=kind, preset=request.GET.get("preset", "small"))
+    form.initial["trained"] = request.GET.get("trained")
     if form.is_valid():
         with errors_into(form):
             spec, queue = form.spec(signed_in(request).is_superuser), form.chosen_queue()
@@ -47,6 +54,18 @@ def start_counted(request: HttpRequest, pk: int) -> HttpResponse:
     job = job_for(request, pk, kind="count")
     assert job.dataset
     return redirect(enqueue(create_run(job.dataset, RunSpec.model_validate(job.spec), job.queue)))
+
+
+@require_POST
+def start_previewed(request: HttpRequest, pk: int) -> HttpResponse:
+    job = job_for(request, pk, kind=PREVIEW)
+    assert job.dataset
+    return redirect(enqueue(offload(recipe_of(job).job_for, job.dataset, job.queue)))
+
+
+def export_training_text(request: HttpRequest, pk: int) -> FileResponse:
+    job = job_for(request, pk, kind=PREVIEW, state=Job.State.DONE)
+    return download(request, f"{job.spec['method']}-training-text", partial(export_text, job))
 
 
 def inspect(request: HttpRequest, pk: int) -> HttpResponse:

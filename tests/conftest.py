@@ -10,7 +10,7 @@ from generation.jobs.execution import perform
 from generation.management import foreground
 from tests.factories import dialogue_rows, import_file, make_dataset, write_csv
 
-pytest_plugins = ["tests.programs", "tests.tiny_models", "tests.chat_server"]
+pytest_plugins = ["tests.programs", "tests.tiny_models", "tests.chat_server", "tests.lora_data"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -40,8 +40,8 @@ def researcher(project, client):
 @pytest.fixture
 def command(capfd, monkeypatch):
     """Runs a command and its jobs in this process, which alone sees the test's data. Returns its output."""
-    for module in (foreground, steps):
-        monkeypatch.setattr(module, "supervise", lambda job, go_on: perform(job))
+    for module, name in ((foreground, "supervise"), (steps, "supervise"), (steps, "supervise_here")):
+        monkeypatch.setattr(module, name, lambda job, go_on: perform(job))
 
     def run(*arguments):
         capfd.readouterr()

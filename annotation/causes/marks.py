@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from annotation.errors import InputError, quoted
@@ -70,14 +70,17 @@ def labels(sentences: Sequence[Span], spans: Iterable[Span]) -> list[bool]:
     return [bool(marks) for marks in by_sentence(sentences, spans)]
 
 
+def wrapped(text: str, marks: Iterable[tuple[int, int, Sequence[str]]], plain: Callable[[str], str]) -> str:
+    """Each span inside its tags, the first outermost. Spans are sorted and apart. `plain` escapes text."""
+    parts, at = [], 0
+    for start, end, names in marks:
+        opening, closing = (f"<{name}>" for name in names), (f"</{name}>" for name in reversed(names))
+        parts += [plain(text[at:start]), *opening, plain(text[start:end]), *closing]
+        at = end
+    return "".join([*parts, plain(text[at:])])
+
+
 def tagged(text: str, spans: Iterable[Span]) -> str:
     """The text with `<cause>` around each span. A tag that the text itself holds starts with `&lt;`."""
-
-    def plain(start: int, end: int) -> str:
-        return TAG_LIKE.sub("&lt;", ESCAPE_LIKE.sub("&amp;", text[start:end]))
-
-    parts, at = [], 0
-    for start, end in merged(spans):
-        parts += [plain(at, start), "<cause>", plain(start, end), "</cause>"]
-        at = end
-    return "".join([*parts, plain(at, len(text))])
+    marks = ((start, end, ["cause"]) for start, end in merged(spans))
+    return wrapped(text, marks, lambda part: TAG_LIKE.sub("&lt;", ESCAPE_LIKE.sub("&amp;", part)))

@@ -40,6 +40,12 @@ class Study(models.Model):
         return StudySpec.model_validate(self.settings)
 
     @property
+    def caveats(self) -> dict[str, list[str]]:
+        """By system: what its results must be read with, such as that it was given gold causes."""
+        own = self.dataset.systems.filter(name__in=self.settings["systems"]).order_by("pk")
+        return {name: found for name, found in own.values_list("name", "provenance__caveats") if found}
+
+    @property
     def has_simulated_raters(self) -> bool:
         return self.raters.filter(simulated=True).exists()
 

@@ -1,7 +1,7 @@
 """The whole analysis of one table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class Analysis:
     preferences: Sequence[Preference] = ()
     most_supportive: MostSupportive | None = None
     position_bias: Sequence[PositionBias] = ()
+    caveats: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by system, in a stored study
 
     def as_plain_data(self) -> dict[str, Any]:
         """The JSON document. A process that shows it need not import NumPy or SciPy."""

@@ -1,5 +1,6 @@
 """A stored study's judgments and analysis, through the same tidy table that `export` writes."""
 
+from dataclasses import replace
 from typing import cast
 
 from annotation.files.table import Table
@@ -33,4 +34,4 @@ def analyse_study(study: Study, level: Level = "ordinal") -> Analysis:
     if judgments is None:
         return Analysis(cast(Kind, study.spec.protocol), provisional=running)
     # The demo's studies keep seats open for good, and simulated answers have no error rate to protect.
-    return analyse(judgments, level, provisional=running and not judgments.simulated)
+    return replace(analyse(judgments, level, running and not judgments.simulated), caveats=study.caveats)

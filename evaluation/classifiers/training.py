@@ -58,7 +58,9 @@ def _train(attempt: Attempt, classifier: Classifier, recipe: Recipe, data: Data)
     def loss(indexes: Sequence[int]) -> Any:
         return classifier.loss([rows[index] for index in indexes])
 
-    return fit(attempt, Objective(classifier.model, list(map(len, rows)), loss, validate, "macro-F1"), recipe)
+    return fit(
+        attempt, Objective(classifier.model, list(map(len, rows)), loss, validate, "macro-F1"), recipe
+    )[0]
 
 
 def _predictions(

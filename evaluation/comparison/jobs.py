@@ -8,16 +8,15 @@ from typing import Any
 
 from annotation.bulk import in_parts
 from annotation.corpus.filters import ItemFilter, Selection
-from annotation.corpus.selecting import answered_by, matching, save_sample, select_items, splits
+from annotation.corpus.selecting import answered_by, matching, select_items, splits
 from annotation.corpus.splits import TRAIN
-from annotation.errors import InputError, listed, quoted, validated
+from annotation.errors import InputError, listed
 from annotation.models import Dataset, Response
 from annotation.names import REFERENCE
-from annotation.studies.drafting import save_draft
-from annotation.studies.spec import StudySpec
 from evaluation.comparison import published
 from evaluation.comparison.spec import CHAT_METHODS, ComparisonSpec
 from evaluation.comparison.tables import paper_tables
+from evaluation.experiments import draft_once, own_sample, require_free_name
 from evaluation.metrics import METRICS
 from evaluation.metrics.bertscore import BertScore
 from evaluation.scoring.datasets import available_in, create_scoring_job
@@ -59,14 +58,7 @@ def create_comparison(
     )
     if not atomic:
         chosen.with_source(dataset.project, chosen)
-    unfinished = dataset.jobs.filter(kind=KIND).exclude(state=Job.State.DONE)
-    names = [spec.system(label) for label in spec.runs()]
-    taken = dataset.samples.filter(name=spec.name).exists() or dataset.systems.filter(name__in=names).exists()
-    if taken and stored not in map(stored_spec, unfinished):
-        raise InputError(
-            f"{quoted(dataset.name)} already has a sample or systems named {quoted(spec.name)}. "
-            "Choose another name; nothing that a model has answered is asked again."
-        )
+    require_free_name(dataset, KIND, stored, [spec.system(label) for label in spec.runs()])
     rows = [row for name, path in atomic for row in read_rows(name, path)]
     fields = {
         "title": f"Compare the causality methods: {spec.name}",
@@ -82,8 +74,7 @@ def perform(attempt: Attempt) -> None:
     job, dataset = attempt.job, attempt.job.dataset
     assert dataset
     spec = ComparisonSpec.model_validate(stored_spec(job))
-    if not dataset.samples.filter(name=spec.name).exists():
-        save_sample(dataset, spec.name, spec.selection, job.items)
+    items = own_sample(job, spec.selection)
     if rows := job_data(job):
         recipe = configure(Commonsense, spec.preset, {})
         trained = run_step(
@@ -95,7 +86,6 @@ def perform(attempt: Attempt) -> None:
     shared = settings.model_dump() | attempt.provenance.setdefault(
         "knowledge", settings.model_dump(include=set(Knowledge.model_fields))
     )
-    items = Selection(sample=spec.name, seed=spec.selection.seed)
 
     runs = {}
     for label, (key, k) in spec.runs().items():
@@ -196,17 +186,10 @@ def _draft_studies(dataset: Dataset, spec: ComparisonSpec, names: dict[str, str]
     drafts = []
     for a, b in ((a, b) for a, b in pairs if a in names and b in names):
         primary = {"a": names[a], "b": names[b], "criterion": "empathy"}
-        asked = {
-            "name": f"{spec.name}: {a} against {b}",
-            "dataset": dataset.name,
-            "protocol": "ab",
-            "primary": primary,
-        }
-        design = validated(
-            StudySpec,
-            asked | {"systems": [names[a], names[b]], "sample": spec.name, "seed": spec.selection.seed},
+        asked = {"systems": [names[a], names[b]], "sample": spec.name, "seed": spec.selection.seed}
+        study = draft_once(
+            dataset, name=f"{spec.name}: {a} against {b}", protocol="ab", primary=primary, **asked
         )
-        study = dataset.studies.filter(name=design.name).first() or save_draft(dataset, design)
         drafts.append(
             {"pk": study.pk, "name": study.name, "published": published.PREFERENCES.get((a, b), "")}
         )

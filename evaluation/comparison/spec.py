@@ -3,7 +3,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, field_validator
 
 from annotation.corpus.filters import Selection, Settings
-from annotation.names import Name
+from evaluation.experiments import ExperimentName
 from evaluation.metrics.bertscore import DEFAULT_MODEL
 from generation.causality.commonsense import Knowledge
 from generation.causality.retrieval import Retrieval
@@ -45,7 +45,7 @@ class Comparison(Knowledge, ChatModel):
 
 
 class ComparisonSpec(Settings):
-    name: Annotated[Name, Field(max_length=60)]
+    name: ExperimentName
     preset: str
     methods: list[str] = Field(ALL_METHODS, min_length=1)
     ks: list[Annotated[int, Field(ge=KS[0], le=KS[-1])]] = Field([2], min_length=1)

@@ -12,6 +12,7 @@ from annotation.forms.selection import SelectionForm
 from annotation.offload import offload
 from evaluation.comparison.jobs import create_comparison
 from evaluation.comparison.spec import ALL_METHODS, KS, Comparison, ComparisonSpec
+from evaluation.experiments import NAME_HELP
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
 
@@ -26,9 +27,7 @@ def _checks(values: list[Any], **options: Any) -> forms.Field:
 class ComparisonForm(PresetForm, SelectionForm):
     held_out = True
 
-    name = forms.CharField(
-        help_text="It starts the names of the new systems and studies, and names the sample."
-    )
+    name = forms.CharField(help_text=NAME_HELP)
     methods = _checks(ALL_METHODS, initial=ALL_METHODS)
     ks = _checks(
         list(KS), initial=[2], label="Examples (k)", help_text="Each few-shot method runs with each k."

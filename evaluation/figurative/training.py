@@ -88,7 +88,7 @@ def perform(attempt: Attempt) -> None:
         return detector.loss([train[index] for index in indexes])
 
     lengths = [len(text) for _, text, _ in train]
-    epoch = fit(attempt, Objective(detector.model, lengths, loss, validate, "accuracy"), recipe)
+    epoch, _ = fit(attempt, Objective(detector.model, lengths, loss, validate, "accuracy"), recipe)
     attempt.begin("Measuring it on held-out sentences", len(FIGURES), "figure")
     held_out = []
     for figure in FIGURES:

@@ -64,6 +64,9 @@ def score(spec: ScoringSpec, scope: Scope, left_out: int) -> Scores:
         "about": {one.column.key: _about(one) for one in drawn},
         "signatures": signatures,
         "notes": {metric: own for metric, own in notes.items() if own},
+        "caveats": {
+            name: own for name in scope.systems if (own := scope.provenance.get(name, {}).get("caveats"))
+        },
         "items": items,
         "left_out": left_out,
         "selection": spec.selection.describe() + lacking,

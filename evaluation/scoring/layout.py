@@ -76,7 +76,11 @@ def table_rows(board: Json, table: Json, by: str = "") -> list[Json]:
             for column in columns
             for key in [column["key"]]
         ]
-        rows.append({"name": name, "runs": table["runs"][name], "cells": cells, "empty": values["empty"]})
+        runs = table["runs"][name]
+        caveats = list(dict.fromkeys(one for run in runs for one in board.get("caveats", {}).get(run, [])))
+        rows.append(
+            {"name": name, "runs": runs, "cells": cells, "empty": values["empty"], "caveats": caveats}
+        )
     if (own := board["references"]) and any(value is not None for value in own["values"].values()):
         cells = [_cell(c, own["values"][c["key"]], own["intervals"][c["key"]]) for c in columns]
         rows.append({"name": "References", "runs": [], "cells": cells, "empty": 0})

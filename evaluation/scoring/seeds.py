@@ -11,6 +11,7 @@ SEED_IN_NAME = re.compile(r"[\s_\-/.,]*\(?(?<![a-z])seed[\s_\-=:]*\d+\)?", re.IG
 NOT_THE_METHOD = {
     "seed",
     "selection",
+    "caveats",
     "device",
     "libraries",
     "batch_size",

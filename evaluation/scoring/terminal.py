@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.errors import counted
-from evaluation.figures import decimal, interval, p_value
+from evaluation.figures import decimal, interval, labelled, p_value
 from evaluation.scoring.layout import columns_of, metrics_of, table_rows
 from evaluation.terminal import text_table
 
@@ -43,7 +43,10 @@ def _tables(board: Json, table: Json, title: str, with_tests: bool) -> Iterator[
     columns, rows = columns_of(board), table_rows(board, table)
     for start in range(0, len(columns), COLUMNS):
         headers = [f"{column['key']} {column['arrow']}" for column in columns[start : start + COLUMNS]]
-        shown = ((row["name"], row["cells"][start : start + COLUMNS]) for row in rows)
+        shown = (
+            (labelled(row["name"], row.get("caveats", [])), row["cells"][start : start + COLUMNS])
+            for row in rows
+        )
         body = (
             [name, *map(text, cells)] for name, cells in shown if any(c["number"] is not None for c in cells)
         )

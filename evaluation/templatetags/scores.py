@@ -5,6 +5,7 @@ from django.core.cache import cache
 from django.utils.safestring import mark_safe
 
 from annotation.offload import offload
+from evaluation.ablation import tables as ablation
 from evaluation.classifiers import quality
 from evaluation.comparison.tables import RUN_HEADINGS
 from evaluation.scoring.layout import columns_of, table_rows
@@ -37,6 +38,11 @@ def scores_table(job: Job) -> dict[str, Any]:
 @register.inclusion_tag("evaluation/comparison/tables.html")
 def comparison_tables(result: dict[str, Any]) -> dict[str, Any]:
     return result | {"run_headings": RUN_HEADINGS}
+
+
+@register.inclusion_tag("evaluation/ablation/tables.html")
+def ablation_tables(result: dict[str, Any]) -> dict[str, Any]:
+    return result | {"run_headings": ablation.RUN_HEADINGS}
 
 
 @register.simple_tag

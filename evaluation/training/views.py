@@ -17,6 +17,7 @@ from evaluation.training import TRAINERS
 from generation import storage
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
+from generation.lora.recipes import LORA_RECIPES
 from generation.models import Bundle, TrainedModel
 from generation.presets import registered
 from generation.trained import models_of
@@ -48,18 +49,19 @@ def train(request: HttpRequest, pk: int) -> HttpResponse:
     )
     if kind.takes_dataset:
         form.fields["dataset"] = forms.ModelChoiceField(project.datasets.filter(ready=True), empty_label=None)
+        form.initial["dataset"] = request.GET.get("dataset")
         form.fields["dataset"].label_from_instance = lambda dataset: dataset.name  # type: ignore[attr-defined]
     if form.is_valid():
         with errors_into(form), on_disk(form.cleaned_data["data_files"]) as files:
             recipe = form.configured(signed_in(request).is_superuser)
-            jobs = offload(
-                recipe.create_jobs,
-                Material(project, files, {}, form.cleaned_data.get("dataset")),
-                form.chosen_queue(),
-            )
+            material = Material(project, files, {}, form.cleaned_data.get("dataset"))
+            if "preview" in request.POST:
+                return redirect(enqueue(offload(recipe.create_preview, material, form.chosen_queue())))
+            jobs = offload(recipe.create_jobs, material, form.chosen_queue())
             first, *others = map(enqueue, jobs)
             return redirect("jobs", pk) if others else redirect(first)
-    return render(request, "evaluation/training/train.html", {"project": project, "form": form})
+    context = {"project": project, "form": form, "variants": list(LORA_RECIPES) * (kind.key in LORA_RECIPES)}
+    return render(request, "evaluation/training/train.html", context)
 
 
 def download(request: HttpRequest, pk: int) -> FileResponse:

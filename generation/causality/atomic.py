@@ -115,7 +115,7 @@ def perform(attempt: Attempt) -> None:
         return comet.loss([data["train"][index] for index in indexes])[0]
 
     before, lengths = measure(data["test"])[1], [len(head) + 2 * len(tail) for head, _, tail in data["train"]]
-    epoch = fit(
+    epoch, _ = fit(
         attempt,
         Objective(comet.model, lengths, loss, lambda: measure(data["validation"]), "perplexity", -1),
         recipe,

@@ -11,7 +11,7 @@ from annotation.models import Project
 from generation.chat.base import Address, Asking, Chat, ChatLimits, ChatModel, Requests, question
 from generation.jobs.progress import Answerer, Progress, Question
 from generation.locations import Location
-from generation.trained import choose_model, fetch_model, models_of
+from generation.trained import checkpoint_or_trained, choose_model, models_of
 
 TASK = "commonsense"
 WANT, REACT, INTENT = "xWant", "xReact", "xIntent"
@@ -80,22 +80,17 @@ def infer(
     queries, stage = list(dict.fromkeys(queries)), "Inferring commonsense"
     if knowledge.commonsense == "chat":
         return _from_chat(knowledge, queries, Asking(stage, CHAT_TOKENS), progress)
-    trained = (
-        choose_model(project, TASK, knowledge.commonsense_number)
-        if knowledge.commonsense == "trained"
-        else None
+    trained = knowledge.commonsense == "trained"
+    checkpoint, marker = knowledge.commonsense_model * (not trained), knowledge.gen_marker or trained
+    _, revision, fetch = checkpoint_or_trained(
+        project, TASK, checkpoint, knowledge.commonsense_number, progress
     )
-    checkpoint = None if trained else progress.locate(knowledge.commonsense_model)
-    marker = knowledge.gen_marker or bool(trained)
 
     def load() -> Answerer:
         from generation.causality.comet import Comet
 
-        source = fetch_model(trained, progress) if trained else checkpoint
-        assert source
-        return Comet(source, marker, progress).answer
+        return Comet(fetch(), marker, progress).answer
 
-    revision = trained.bundle.digest if trained else checkpoint and checkpoint.revision
     found = progress.ask(stage, f"comet|{revision}|{marker}", queries, load)
     return {query: cleaned(found[query]) for query in queries}
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet
 from pydantic import Field
 
+from annotation.corpus.conversations import conversations
 from annotation.corpus.filters import Settings
 from annotation.corpus.splits import TRAIN, spellings
 from annotation.corpus.turns import Turn, turns
-from annotation.corpus.utterances import conversation_of
 from annotation.errors import InputError, quoted
-from annotation.models import Attribute, Dataset, Response
+from annotation.models import Dataset, Response
 from annotation.names import REFERENCE
 from generation.jobs.progress import Answerer, Answers, Progress, Question
 from generation.locations import Location
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 BATCH = 128
 MAX_TOKENS = 256
-CONVERSATION_COLUMNS = r"^(conv|conversation|dialogue|dialog)[ _-]?id$"
 
 
 class Retrieval(Settings):
@@ -69,16 +68,13 @@ def retrieve(
     """By item, the most similar first. A conversation gives its turn nearest the item's own depth."""
     import numpy as np
 
-    named = Attribute.objects.filter(item__dataset=dataset, name__iregex=CONVERSATION_COLUMNS)
-    ids = dict(named.values_list("item__key", "value"))
+    conversation_of = conversations(dataset)
     pool: dict[str, list[tuple[str, list[Turn], str, str]]] = defaultdict(list)
     found = references_in(dataset, TRAIN).filter(number=0).order_by("item")
     for key, context, situation, reply in found.values_list(
         "item__key", "item__context", "item__situation", "text"
     ):
-        pool[ids.get(key) or conversation_of(key)].append(
-            (key, turns(context, dataset.kind), situation, reply)
-        )
+        pool[conversation_of(key)].append((key, turns(context, dataset.kind), situation, reply))
     names = sorted(pool)
     topics = [_topic(pool[name][0][2], pool[name][0][1]) for name in names]
     vectors = _embeddings(
@@ -86,7 +82,7 @@ def retrieve(
     )
     examples = {}
     for one, vector in zip(inputs, vectors[len(names) :], strict=True):
-        cosines, own = (vectors[: len(names)] @ vector).round(5), ids.get(one.key) or conversation_of(one.key)
+        cosines, own = (vectors[: len(names)] @ vector).round(5), conversation_of(one.key)
         nearest = [n for n in np.argsort(-cosines, kind="stable")[: settings.k + 1] if names[n] != own]
         if len(nearest) < settings.k:
             raise InputError(

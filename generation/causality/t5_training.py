@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
+from annotation.corpus.conversations import conversations
 from annotation.corpus.filters import draw_rank
 from annotation.corpus.splits import TRAIN, VALIDATION
 from annotation.corpus.turns import turns
-from annotation.corpus.utterances import conversation_of
 from annotation.errors import InputError
 from annotation.models import Dataset
 from generation.causality import prompts
@@ -58,9 +58,7 @@ class T5Recipe(Trainer):
     pretrained: bool = Field(True, title="Start from pretrained weights; the paper starts at random")
 
     def create_jobs(self, material: Material, queue: str) -> list[Job]:
-        if (dataset := material.dataset) is None or material.files:
-            raise InputError(f"{self.key} is trained on a dataset, not on files. Name it with --dataset.")
-        references_in(dataset, TRAIN)
+        references_in(dataset := material.only_dataset(self.key), TRAIN)
         settled = self.with_source(dataset.project, None) if isinstance(self, Knowledge) else self
         spec, title = {"method": self.key, "settings": settled.model_dump()}, f"Train: {self.tasks[self.key]}"
         return [create_job(dataset.project, queue, dataset=dataset, kind=KIND, title=title, spec=spec)]
@@ -115,6 +113,7 @@ def _parts(dataset: Dataset, recipe: T5Recipe) -> tuple[list[Row], list[Row]]:
     try:
         held = _rows(dataset, VALIDATION, recipe.seed)
     except InputError:
+        conversation_of = conversations(dataset)
         names = list(dict.fromkeys(conversation_of(one.key) for one, _, _ in train))
         if len(names) < 2:
             raise
@@ -186,7 +185,9 @@ def perform(attempt: Attempt) -> None:
         )
 
     lengths = [len(one.texts[0]) for one in train]
-    epoch = fit(attempt, Objective(network, lengths, loss, lambda: measure()[:2], "perplexity", -1), recipe)
+    epoch, _ = fit(
+        attempt, Objective(network, lengths, loss, lambda: measure()[:2], "perplexity", -1), recipe
+    )
     _, perplexity, named = measure()
     leak = ", given intents inferred from the references themselves" * (recipe.encoders > 2)
     figures = [["Validation perplexity", f"{perplexity:.1f}{leak}"]]

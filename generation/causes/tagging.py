@@ -1,17 +1,20 @@
 """Tags a dataset's posts that have no gold causes. The result is model-labelled, and says so."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import compress
+from typing import Any, TypeVar
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.causes.marks import tagged
-from annotation.corpus.sentences import split_sentences
+from annotation.corpus.sentences import Span, split_sentences
 from annotation.errors import InputError, quoted
 from annotation.files.writing import Export
 from annotation.models import Dataset, Decision, Item, Project
 from generation.jobs.attempt import Attempt
 from generation.models import Detector, Job, Prediction
+
+Key = TypeVar("Key")
 
 BATCH = 500
 
@@ -45,27 +48,31 @@ def create_tagging_job(dataset: Dataset, detector: Detector | None = None) -> Jo
     return Job.objects.create(dataset=dataset, kind="tag", spec={"detector": detector.pk}, **fields)
 
 
-def perform(attempt: Attempt) -> None:
+def predict(detector: Detector, posts: Mapping[Key, str]) -> dict[Key, list[Span]]:
+    """Each post's cause sentences."""
     from generation.causes.classifier import Classifier
 
+    classifier, spans = (
+        Classifier(**detector.classifier),
+        {k: split_sentences(text) for k, text in posts.items()},
+    )
+    scores = (
+        classifier.scores([[posts[key][a:b] for a, b in own] for key, own in spans.items()]) if posts else []
+    )
+    return {
+        key: list(compress(own, classifier.choose(score)))
+        for (key, own), score in zip(spans.items(), scores, strict=True)
+    }
+
+
+def perform(attempt: Attempt) -> None:
     job = attempt.job
     detector = Detector.objects.get(pk=job.spec["detector"])
-    classifier = Classifier(**detector.classifier)
     attempt.begin("Tagging", len(job.items), "post", job.done)
     for start in range(job.done, len(job.items), BATCH):
-        texts = dict(
-            Item.objects.filter(pk__in=job.items[start : start + BATCH]).values_list("pk", "context")
-        )
-        spans = {pk: split_sentences(text) for pk, text in texts.items()}
-        scores = classifier.scores([[texts[pk][a:b] for a, b in own] for pk, own in spans.items()])
-        batch = [
-            Prediction(
-                item_id=pk,
-                detector=detector,
-                spans=[s for s, on in zip(own, classifier.choose(score), strict=True) if on],
-            )
-            for (pk, own), score in zip(spans.items(), scores, strict=True)
-        ]
+        texts = Item.objects.filter(pk__in=job.items[start : start + BATCH]).values_list("pk", "context")
+        found = predict(detector, dict(texts))
+        batch = [Prediction(item_id=pk, detector=detector, spans=spans) for pk, spans in found.items()]
         with attempt.saving(start + len(batch)):
             replaced = {"update_fields": ["detector", "spans"], "unique_fields": ["item"]}
             Prediction.objects.bulk_create(batch, update_conflicts=True, **replaced)  # type: ignore[arg-type]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any
 
 import torch
 
 from generation.jobs.progress import Answers, Progress, Question
+from generation.loading import common_start
 from generation.locations import Located
 from generation.seq2seq import Seq2Seq
 
@@ -43,7 +43,7 @@ class Mmfld(Seq2Seq):
     def _judge(self, batch: Sequence[Question]) -> Answers:
         """The first token at which the two answers differ decides, as it would in greedy decoding."""
         answers = self.tokenizer([LITERAL, batch[0][0].title()])["input_ids"]
-        same = list(commonprefix(answers))
+        same = common_start(answers)
         start = [[self.model.generation_config.decoder_start_token_id, *same]] * len(batch)
         with torch.inference_mode():
             logits = self.model.eval()(

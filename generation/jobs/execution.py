@@ -9,13 +9,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TextIO
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 
 from annotation.errors import InputError
@@ -29,7 +30,10 @@ logger = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SHUTDOWN = {-signal.SIGINT, -signal.SIGTERM}
 MAX_OUTPUT = 500  # lines of a child's own output that one attempt logs
-MODELS_EXTRA = {"torch", "transformers", "huggingface_hub", "safetensors", "jinja2", "bitsandbytes", "openai"}
+MODELS_EXTRA = {
+    *("torch", "transformers", "huggingface_hub", "safetensors", "jinja2", "bitsandbytes", "peft", "psutil"),
+    "openai",
+}
 
 
 class _Output:
@@ -68,6 +72,26 @@ def supervise(job: Job, go_on: Callable[[], bool]) -> None:
         states.crashed(job, f"its process crashed ({signal.strsignal(-status)}); the log shows where")
     else:
         states.crashed(job, f"its process ended with status {status}; the log shows its last words")
+
+
+def supervise_here(job: Job, go_on: Callable[[], bool]) -> None:
+    """As `supervise`, but the work is done in this process, which must itself be a job's child."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        with closing(connection), suppress(SupersededError):
+            while not ended.wait(BEAT_SECONDS):
+                with suppress(OperationalError, InterfaceError):  # the work itself will notice
+                    Attempt(job).record()
+                    go_on()
+
+    (heart := threading.Thread(target=beat, daemon=True)).start()
+    try:
+        perform(job)
+    finally:
+        ended.set()
+        heart.join()
+        shutil.rmtree(scratch_folder(job), ignore_errors=True)
 
 
 def _run_child(job: Job, output: int, on_beat: Callable[[], None], go_on: Callable[[], bool]) -> int | None:

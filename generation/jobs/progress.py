@@ -38,7 +38,7 @@ class Progress(ABC):
         self.halvings, self.provenance = halvings, provenance or {}
         self.done = self._batch = self._total = self._done_before = 0
         self._began = self._reported = time.monotonic()
-        self._located: dict[str, Located] = {}
+        self._located: dict[tuple[str, bool], Located] = {}
 
     @abstractmethod
     def record(self, **fields: Any) -> None:
@@ -131,13 +131,13 @@ class Progress(ABC):
     def keep(self, answers: Mapping[str, Any], done: int) -> None:
         self.advance(done)
 
-    def locate(self, name: str) -> Located:
+    def locate(self, name: str, weights: bool = True) -> Located:
         """Finds or downloads a model. Work that resumes gets the revision that it began with."""
         known = self.provenance.setdefault("models", {})
-        revision = known.get(name, "")
-        if name not in self._located or self._located[name].revision != revision:
-            self.begin(f"Fetching {quoted(name, 200)}")
-            self._located[name] = locate(name, revision)
-            known[name] = self._located[name].revision
+        revision, key = known.get(name, ""), (name, weights or Path(name).is_absolute())
+        if key not in self._located or self._located[key].revision != revision:
+            self.begin(f"{'Fetching' if weights else 'Checking'} {quoted(name, 200)}")
+            self._located[key] = locate(name, revision, weights)
+            known[name] = self._located[key].revision
             self.record(provenance=self.provenance)
-        return self._located[name]
+        return self._located[key]

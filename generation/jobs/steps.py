@@ -5,14 +5,18 @@ from collections.abc import Callable
 from annotation.errors import InputError, quoted
 from generation.jobs import states
 from generation.jobs.attempt import Attempt
-from generation.jobs.execution import supervise
+from generation.jobs.execution import supervise, supervise_here
 from generation.models import Job
 
-MIRRORED = ["unit", "done", "total", "seconds_left", "crashes"]
+MIRRORED = ["unit", "done", "total", "seconds_left"]
 
 
-def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
-    """Returns the finished job. `create` is called only if no earlier attempt got as far."""
+def run_step(attempt: Attempt, name: str, create: Callable[[], Job], here: bool = False) -> Job:
+    """Returns the finished job. `create` is called only if no earlier attempt got as far.
+
+    With `here` it runs in this process, where a model may be loaded already. A crash is then this job's own,
+    and so is the halving of the batch that follows it.
+    """
     known = attempt.provenance.setdefault("steps", {})
     if (step := attempt.job.steps.filter(pk=known.get(name)).first()) is None:
         known[name] = (step := create()).pk
@@ -21,10 +25,12 @@ def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
     if step.state == Job.State.DONE:
         return step
 
+    mirrored = [*MIRRORED, "batch" if here else "crashes"]
+
     def mirror() -> bool:
-        step.refresh_from_db(fields=["stage", *MIRRORED])
+        step.refresh_from_db(fields=["stage", *mirrored])
         attempt.record(
-            stage=f"{name} · {step.stage or 'Starting'}", **{key: getattr(step, key) for key in MIRRORED}
+            stage=f"{name} · {step.stage or 'Starting'}", **{key: getattr(step, key) for key in mirrored}
         )
         return True
 
@@ -32,7 +38,8 @@ def run_step(attempt: Attempt, name: str, create: Callable[[], Job]) -> Job:
     states.requeue(step, "The job that runs it started again.")
     states.retry(step)
     while claimed := states.claim(step.pk):
-        supervise(claimed, mirror)
+        claimed.halvings = max(claimed.halvings, attempt.halvings)
+        (supervise_here if here else supervise)(claimed, mirror)
     step.refresh_from_db()
     if step.state != Job.State.DONE:
         raise InputError(f"The step {quoted(name)} stopped. {step.error or f'It was {step.state}.'}")

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from annotation.bulk import in_parts
-from annotation.corpus.filters import Settings
+from annotation.corpus.filters import Selection, Settings
+from annotation.corpus.selecting import splits
 from annotation.corpus.turns import Turn, turns
 from annotation.errors import InputError
 from annotation.models import Dataset
@@ -63,11 +64,20 @@ class Method(Settings):
     key: ClassVar[str]
     summary: ClassVar[str]
     presets: ClassVar[dict[str, dict[str, Any]]]
+    notes: ClassVar[dict[str, str]] = {}  # what to know before choosing a preset
     gives_losses: ClassVar[bool] = True
 
     def settled(self, dataset: Dataset) -> Self:
         """With every open choice made. Raises InputError if it cannot run on this dataset."""
         return self
+
+    def held_out(self, dataset: Dataset, selection: Selection) -> Selection:
+        """Narrowed to items that it has not learned from, unless a split or a sample was chosen."""
+        return selection.held_out(splits(dataset))
+
+    def caveats(self, dataset: Dataset, items: Sequence[int]) -> list[str]:
+        """What every table must say beside a run on these items."""
+        return []
 
     @abstractmethod
     def load(self, dataset: Dataset, progress: Progress) -> Generator:

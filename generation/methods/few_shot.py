@@ -23,7 +23,7 @@ from generation.chat.base import (
 )
 from generation.jobs.progress import Progress, Question
 from generation.methods.base import Generator, Input, Method, Output
-from generation.methods.zero_shot import clean_reply
+from generation.methods.local import clean_reply
 
 SMALL_CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PAPER_ENCODER = "sentence-transformers/all-mpnet-base-v2"

@@ -14,7 +14,7 @@ from generation.chat.base import ChatModel, Requests
 from generation.jobs.progress import Progress
 from generation.methods.base import Generator, Input, Loss, Method, Output
 from generation.methods.few_shot import FewShotCausality, Inferred, about_user
-from generation.methods.zero_shot import clean_reply
+from generation.methods.local import clean_reply
 from generation.models import TrainedModel
 from generation.presets import settings_for
 from generation.trained import choose_model, fetch_model

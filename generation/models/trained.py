@@ -14,6 +14,10 @@ class TrainedModel(models.Model):
     task = models.CharField(max_length=40)  # such as "emotion"
     bundle = models.OneToOneField(Bundle, models.CASCADE, related_name="+")
 
+    @property
+    def is_control(self) -> bool:
+        return bool(self.job.spec.get("settings", {}).get("random_causes"))
+
 
 class Detector(models.Model):
     """A trained cause detector."""

@@ -3,11 +3,17 @@ from typing import Any
 
 from django import template
 
+from generation.figurative.counts import HEADINGS, count_rows
 from generation.outcomes import count_summary, run_summary
 
 register = template.Library()
 register.filter(run_summary)
 register.filter(count_summary)
+
+
+@register.inclusion_tag("generation/figures/counts.html")
+def figure_counts(counts: list[dict[str, Any]], swapped: bool = False) -> dict[str, Any]:
+    return {"rows": count_rows(counts), "headings": HEADINGS, "swapped": swapped}
 
 
 @register.filter

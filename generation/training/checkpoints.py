@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,12 +18,14 @@ from generation.models import Bundle
 
 TENSORS, POSITION = "state.safetensors", "position.json"
 PLAIN = ("step", "curve", "recent", "best_epoch", "best_merit")
+WEIGHT_DECAY = 0.01
+ADAMW = partial(torch.optim.AdamW, weight_decay=WEIGHT_DECAY, fused=True)
 
 
 class State:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, optimizer: Callable[[Any], Any]) -> None:
         self.weights = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-        self.optimizer = torch.optim.AdamW(self.weights.values(), weight_decay=0.01, fused=True)
+        self.optimizer = optimizer(list(self.weights.values()))
         self.best: dict[str, Any] = {}
         self.step = self.best_epoch = 0
         self.best_merit = 0.0
@@ -54,8 +58,15 @@ class State:
 
     def save(self, attempt: Attempt) -> None:
         groups = {"now": self.weights, "best": self.best}
-        groups |= {str(index): moments for index, moments in self.optimizer.state_dict()["state"].items()}
-        tensors = {f"{group}/{name}": t.detach() for group, own in groups.items() for name, t in own.items()}
+        groups |= {
+            str(n): self.optimizer.state.get(weight, {}) for n, weight in enumerate(self.weights.values())
+        }
+        # Copies, since 8-bit AdamW shares its tables between weights. It counts its steps in a plain integer.
+        tensors = {
+            f"{group}/{name}": torch.as_tensor(value).detach().to("cpu", copy=True)
+            for group, own in groups.items()
+            for name, value in own.items()
+        }
         with tempfile.TemporaryDirectory(dir=attempt.scratch) as folder:
             save_file(tensors, Path(folder, TENSORS))
             Path(folder, POSITION).write_bytes(orjson.dumps({name: getattr(self, name) for name in PLAIN}))
@@ -77,5 +88,8 @@ class State:
         shutil.rmtree(folder)
         self._set(groups.pop("now"))
         self.best = groups.pop("best", {})
-        moments = {int(index): own for index, own in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for n, weight in enumerate(self.weights.values()):
+            self.optimizer.state[weight] = {
+                name: int(value) if value.dtype == torch.long else value.to(weight.device)
+                for name, value in groups.get(str(n), {}).items()
+            }

@@ -17,7 +17,7 @@ import torch
 
 from annotation.errors import InputError
 from generation.jobs.attempt import Attempt
-from generation.training.checkpoints import State
+from generation.training.checkpoints import ADAMW, State
 from generation.training.settings import TrainingSettings
 
 WARM_UP = 0.1  # of all steps
@@ -34,11 +34,12 @@ class Objective:
     validate: Callable[[], tuple[float, float]]  # the loss, and a merit by which the best epoch is chosen
     merit: str
     sign: int = 1  # -1 if a lower merit is better
+    optimizer: Callable[[Any], Any] = ADAMW  # from the weights to train
 
 
-def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> int:
-    """Leaves the model with its best epoch's weights, and returns that epoch."""
-    state = State(objective.model)
+def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> tuple[int, float]:
+    """Leaves the model with its best epoch's weights, and returns that epoch and its merit."""
+    state = State(objective.model, objective.optimizer)
     state.resume(attempt)
     per_epoch = math.ceil(len(objective.lengths) / settings.batch_size)
     steps = per_epoch * settings.epochs
@@ -68,7 +69,7 @@ def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> i
         attempt.advance(state.step)
     state.restore_best()
     objective.model.eval()
-    return state.best_epoch
+    return state.best_epoch, objective.sign * state.best_merit
 
 
 def _batches(lengths: Sequence[int], settings: TrainingSettings) -> Iterator[list[int]]:

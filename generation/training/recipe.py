@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from annotation.errors import InputError
 from annotation.files.table import Aliases
 from annotation.models import Dataset, Project
 from generation.locations import LOCATION_HELP, Location
@@ -22,6 +23,11 @@ class Material:
     chosen: Mapping[str, str] = field(default_factory=dict)  # column: role
     dataset: Dataset | None = None
 
+    def only_dataset(self, method: str) -> Dataset:
+        if self.dataset is None or self.files:
+            raise InputError(f"{method} is trained on a dataset, not on files. Name it with --dataset.")
+        return self.dataset
+
 
 class Trainer(TrainingSettings):
     """How one kind of model is built. Its fields are its settings, and yield its form."""
@@ -34,9 +40,15 @@ class Trainer(TrainingSettings):
     tasks: ClassVar[dict[str, str]]  # what it can build, with titles
     aliases: ClassVar[Aliases] = {}  # of its files' columns
     takes_dataset: ClassVar[bool] = False  # instead of files
+    previews: ClassVar[bool] = False  # whether it has `create_preview`
+    notes: ClassVar[dict[str, str]] = {}  # what to know before choosing a preset
 
     model: Location = Field(min_length=1, description=LOCATION_HELP)
 
     @abstractmethod
     def create_jobs(self, material: Material, queue: str) -> list[Job]:
         """A fault anywhere in the material starts none."""
+
+    def create_preview(self, material: Material, queue: str) -> Job:
+        """A job that builds the training text, and trains nothing."""
+        raise InputError(f"{self.key} has no training text to preview. The LoRA methods do.")

@@ -12,7 +12,9 @@ from annotation.projects import create_project
 from annotation.studies import lifecycle
 from evaluation.scoring.datasets import create_scoring_job
 from evaluation.scoring.spec import ScoringSpec
+from generation.lora.recipes import PREVIEW, LoraPlain
 from generation.models import Bundle, TrainedModel
+from generation.presets import configure
 from tests.factories import finish, make_study, run_job
 
 OPEN_TO_ALL = ("api/", "r/", "c/", "healthz", "sign-", "join/")
@@ -26,17 +28,23 @@ def routes(patterns=None):
 
 
 @pytest.fixture
-def urls(project, dataset):
+def urls(project, dataset, posts, tiny_model):
     lifecycle.close(study := finish(make_study(dataset, "cause")))
     trained = project.jobs.create(kind="t5", spec={}, state="done", result={"figures": [["Items", "1"]]})
+    response = dataset.systems.first().responses.first()
+    preview = configure(LoraPlain, "small", {"model": tiny_model}).job_for(posts, "cpu", PREVIEW)
     objects = {
+        "figure-tags": response.figure_tags.create(start=0, end=1, figure="idiom", detected=True),
+        "training-texts": run_job(preview),
         "projects": project,
         "datasets": dataset,
         "studies": study,
-        "responses": dataset.systems.first().responses.first(),
+        "responses": response,
         "uploads": receive(project, SimpleUploadedFile("a.csv", b"id,text\n1,a")),
         "jobs": run_job(create_scoring_job(dataset, ScoringSpec())),
-        "models": TrainedModel.objects.create(job=trained, task="t5", bundle=Bundle.objects.get()),
+        "models": TrainedModel.objects.create(
+            job=trained, task="t5", bundle=Bundle.objects.get(job__kind="score")
+        ),
     }
     values = {"rater_pk": study.raters.first().pk, "action": "close", "number": 1}
 

@@ -4,7 +4,8 @@ import pytest
 
 from annotation.corpus.turns import turns
 from generation.methods.base import Input
-from generation.methods.zero_shot import ZeroShot, clean_reply
+from generation.methods.local import clean_reply
+from generation.methods.zero_shot import ZeroShot
 from generation.presets import configure
 
 CONTEXTS = ["Hi", "I lost my job today and I cannot sleep.", "One\nTwo\nThree", "Listener first\nthen me"]

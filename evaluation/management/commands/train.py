@@ -10,6 +10,7 @@ from evaluation.classifiers.base import OWN
 from evaluation.classifiers.quality import quality_text
 from evaluation.terminal import detector_text
 from evaluation.training import TRAINERS
+from generation.lora.examples import export_text, preview_text
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.presets import configure
 from generation.training.recipe import Material
@@ -23,17 +24,25 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--method", required=True, choices=[*TRAINERS, DETECTOR])
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="The labelled data.")
-        parser.add_argument("--dataset", metavar="NAME", help="For the T5 models: one with a train split.")
+        parser.add_argument("--dataset", metavar="NAME", help="For the T5 models and the LoRA adapters.")
         parser.add_argument("--study", metavar="NAME", help=f"For {DETECTOR}: a study with a gold set.")
         options.add_model_settings(parser)
         parser.add_argument("--checkpoint", help="A finished classifier to take in. FILE then measures it.")
-        parser.add_argument("--seed", type=int, default=1, help="Decides what is held out, and the training.")
+        parser.add_argument(
+            "--seed", type=int, default=1, help="Decides the training, and a classifier's split."
+        )
+        parser.add_argument("--preview", action="store_true", help="Only show a LoRA method's training text.")
+        parser.add_argument(
+            "--output", type=Path, metavar="FILE", help="With --preview: for all of that text."
+        )
         add_queue(parser)
         options.add_map(parser)
         options.add_project(parser)
         options.add_format(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
+        if (given["output"] and not given["preview"]) or (given["preview"] and given["method"] == DETECTOR):
+            raise InputError("--preview is for the LoRA methods, and --output goes with it.")
         if given["method"] == DETECTOR:
             self._detector(given)
         else:
@@ -64,7 +73,14 @@ class Command(SiteCommand):
         if dataset and not kind.takes_dataset:
             raise InputError(f"{kind.key} is trained on files, not on a dataset. {kind.data_help}")
         project = dataset.project if dataset else options.find_project(given)
-        jobs = recipe.create_jobs(Material(project, files, chosen, dataset), queue_of(given))
+        material = Material(project, files, chosen, dataset)
+        if given["preview"]:
+            run_to_end(job := recipe.create_preview(material, queue_of(given)))
+            if given["output"]:
+                options.write_output(given | {"format": None}, export_text(job), "jsonl")
+            self.report(given, job.result, lambda: preview_text(job.result))
+            return
+        jobs = recipe.create_jobs(material, queue_of(given))
         run_to_end(*jobs)
         found = [{"number": job.pk, **job.result, "provenance": job.provenance} for job in jobs]
         self.report(given, {"models": found}, lambda: "\n\n".join(map(quality_text, found)))

@@ -1,0 +1,64 @@
+"""A causal model with a fresh LoRA adapter. Importing this needs the `models` extra."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from bitsandbytes.optim import AdamW8bit
+from peft import LoraConfig, get_peft_model
+
+from generation.causal_model import CausalModel
+from generation.jobs.progress import Progress
+from generation.locations import Located
+from generation.lora.recipes import Tuning
+from generation.prompting import Exchange
+from generation.training.checkpoints import WEIGHT_DECAY
+from generation.training.loop import Objective
+
+MEASURING_BATCH = 8
+
+
+class Tuned(CausalModel):
+    def __init__(self, source: Located, recipe: Tuning, progress: Progress) -> None:
+        super().__init__(source, recipe.four_bit)
+        self.progress = progress
+        if recipe.recompute:
+            self.base.activation_checkpointing_enable({"use_reentrant": False})
+        # Every linear layer of the blocks, as in the paper's framework. peft's default is two of the seven.
+        shape = {"r": recipe.rank, "lora_alpha": recipe.alpha, "lora_dropout": recipe.dropout}
+        torch.manual_seed(recipe.seed)
+        self.model = get_peft_model(self.base, LoraConfig("CAUSAL_LM", target_modules="all-linear", **shape))
+
+    def objective(self, train: Sequence[Exchange], validation: Sequence[Exchange]) -> Objective:
+        """Every token weighs the same, whatever the length of the replies in its batch."""
+        usual = sum(len(reply) for _, reply in train) / len(train)
+
+        def loss(indexes: Sequence[int]) -> Any:
+            with torch.autocast(self.device, torch.bfloat16, enabled=self.base.dtype == torch.bfloat16):
+                return self.token_losses([train[index] for index in indexes]).sum() / usual
+
+        def validate() -> tuple[float, float]:
+            return math.log(found := self.perplexity(validation)), found
+
+        lengths = [len(prompt) + len(reply) for prompt, reply in train]
+        optimizer = partial(AdamW8bit, weight_decay=WEIGHT_DECAY)
+        return Objective(self.model, lengths, loss, validate, "perplexity", -1, optimizer)
+
+    def perplexity(self, exchanges: Sequence[Exchange]) -> float:
+        self.model.eval()
+        in_order = sorted(exchanges, key=lambda one: -sum(map(len, one)))
+        found = [
+            one for _, own in self.progress.batches(in_order, MEASURING_BATCH, self.losses) for one in own
+        ]
+        return math.exp(min(sum(loss for loss, _ in found) / sum(tokens for _, tokens in found), 700))
+
+    def save(self, folder: Path) -> None:
+        """In peft's format. It names the base model as the user did, not by this machine's copy of it."""
+        config, on_hub = self.model.peft_config["default"], not Path(self.source.name).is_absolute()
+        config.base_model_name_or_path = self.source.name.partition("@")[0] if on_hub else self.source.name
+        config.revision = self.source.revision if on_hub else None
+        self.model.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink()  # peft's empty model card
