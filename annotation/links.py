@@ -18,3 +18,12 @@ def links_are_local() -> bool:
 
 def crowd_link(study: Study) -> str:
     return absolute(reverse("crowd_entry", args=[study.crowd_token]))
+
+
+def platform_link(study: Study) -> str:
+    """With the place for a person's id. Prolific fills in its own placeholder."""
+    crowd = study.spec.crowd
+    if crowd is None or crowd.platform == "anonymous":
+        return crowd_link(study)
+    placeholder = "{{%PROLIFIC_PID%}}" if crowd.platform == "prolific" else "ID"
+    return f"{crowd_link(study)}?{crowd.id_parameter}={placeholder}"

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.errors import InputError
-from annotation.models import Invitation, Membership, Project
+from annotation.errors import InputError, listed, quoted
+from annotation.models import Invitation, Membership, Project, Rater
+from annotation.models.projects import new_token
 from annotation.names import required_name
 
 OWNER = "owner"
@@ -44,13 +45,42 @@ def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires__gt=timezone.now())
 
 
-def invite(project: Project) -> Invitation:
-    return project.invitations.create(expires=timezone.now() + INVITATION_LIFE)
+def invite(project: Project, role: str = Membership.Role.RESEARCHER) -> Invitation:
+    return project.invitations.create(role=_known_role(role), expires=timezone.now() + INVITATION_LIFE)
 
 
 @transaction.atomic
 def join(invitation: Invitation, user: User) -> None:
+    """Someone who is a member already keeps their role."""
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise InputError("This invitation has already been used.")
-    defaults = {"role": Membership.Role.RESEARCHER}
-    Membership.objects.get_or_create(project=invitation.project, user=user, defaults=defaults)
+    Membership.objects.get_or_create(
+        project=invitation.project, user=user, defaults={"role": invitation.role}
+    )
+
+
+def member_ids(project: int) -> dict[str, int]:
+    return dict(Membership.objects.filter(project=project).values_list("user__username", "user"))
+
+
+@transaction.atomic
+def set_role(project: Project, name: str, role: str | None) -> None:
+    """None removes the member, and revokes the links to their work. A project always keeps an owner."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    member = project.memberships.filter(user__username=name)
+    if not member.exists():
+        raise InputError(f"{quoted(name)} is not a member.")
+    if role is None:
+        for rater in Rater.objects.filter(study__project=project, user__username=name):
+            Rater.objects.filter(pk=rater.pk).update(user=None, token=new_token())
+        member.delete()
+    else:
+        member.update(role=_known_role(role))
+    if not project.memberships.filter(role=Membership.Role.OWNER).exists():
+        raise InputError("A project needs an owner. Make someone else one first.")
+
+
+def _known_role(role: str) -> str:
+    if role not in Membership.Role.values:
+        raise InputError(f"The roles are {listed(Membership.Role.values)}.")
+    return role

@@ -1,8 +1,9 @@
 from django.urls import path
 
 from annotation.causes import views as causes
-from annotation.raters import api, pages
-from annotation.views import datasets, designing, downloads, projects, studies, uploads
+from annotation.pay import views as pay
+from annotation.raters import api, entry, step_pages
+from annotation.views import datasets, designing, downloads, projects, raters, studies, team, uploads
 
 urlpatterns = [
     path("api/v1/task/<int:pk>/", api.TaskView.as_view(), name="task"),
@@ -10,12 +11,14 @@ urlpatterns = [
     path("api/v1/task/<int:pk>/sentences/", api.SentencesView.as_view()),
     path("api/v1/task/guidelines/", api.GuidelinesView.as_view()),
     path("api/v1/task/", api.OpenTaskView.as_view(), name="open_task"),
-    path("r/<slug:token>/", pages.rater_page, name="rater"),
+    path("r/<slug:token>/", step_pages.rater_page, name="rater"),
+    path("r/<slug:token>/withdraw/", step_pages.withdraw, name="withdraw"),
     path("r/<slug:token>/rounds/<int:number>/", causes.annotator_screen, name="discussion"),
-    path("c/<slug:token>/", pages.crowd_entry, name="crowd_entry"),
+    path("c/<slug:token>/", entry.crowd_entry, name="crowd_entry"),
     path("", projects.home, name="home"),
     path("projects/<int:pk>/", projects.project, name="project"),
-    path("projects/<int:pk>/members/", projects.members, name="members"),
+    path("projects/<int:pk>/members/", team.members, name="members"),
+    path("projects/<int:pk>/log/", team.log, name="log"),
     path("projects/<int:pk>/upload/", uploads.upload, name="upload"),
     path("uploads/<int:pk>/", uploads.preview, name="preview_upload"),
     path("datasets/<int:pk>/", datasets.browse, name="dataset"),
@@ -30,5 +33,9 @@ urlpatterns = [
     path("studies/<int:pk>/override/", designing.override, name="override"),
     path("studies/<int:pk>/rounds/<int:number>/", causes.lead_screen, name="consensus"),
     path("studies/<int:pk>/do/<slug:action>/", studies.act, name="study_action"),
-    path("studies/<int:pk>/raters/<int:rater_pk>/", studies.exclusion, name="exclusion"),
+    path("studies/<int:pk>/raters/<int:rater_pk>/", raters.rater, name="study_rater"),
+    path("studies/<int:pk>/crowd/", designing.crowd, name="edit_crowd"),
+    path("studies/<int:pk>/pay/", pay.overview, name="pay"),
+    path("studies/<int:pk>/pay/list/", pay.download, name="pay_list"),
+    path("studies/<int:pk>/pay/do/<slug:action>/", pay.act, name="pay_action"),
 ]

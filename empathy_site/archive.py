@@ -39,7 +39,7 @@ def _stored_models(registry: Apps) -> list[type[models.Model]]:
         if model._meta.label == "auth.User"
         or (
             model._meta.app_label not in ("auth", "contenttypes", "sessions")
-            and model.__name__ not in ("Upload", "Worker")
+            and model.__name__ not in ("Upload", "Worker", "Knock")
         )
     ]
 

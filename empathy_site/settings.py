@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
@@ -18,6 +18,7 @@ SECRET_KEY = secret_key(EMPATHY_HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(EMPATHY_URL).hostname or "localhost"]
 CSRF_TRUSTED_ORIGINS = [EMPATHY_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EMPATHY_URL.startswith("https://")
+SECURE_REFERRER_POLICY = "strict-origin"  # never a path, which can hold a private token
 
 INSTALLED_APPS = [
     "empathy_site",
@@ -107,6 +108,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
+_MAIL = urlsplit(os.environ.get("EMPATHY_SMTP_URL", ""))
+SENDS_MAIL = bool(_MAIL.hostname)
+EMAIL_HOST, EMAIL_TIMEOUT = _MAIL.hostname, 15
+EMAIL_USE_SSL, EMAIL_USE_TLS = _MAIL.scheme == "smtps", _MAIL.scheme == "smtp+tls"
+EMAIL_PORT = _MAIL.port or {"smtps": 465, "smtp+tls": 587}.get(_MAIL.scheme, 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_MAIL.username or ""), unquote(_MAIL.password or "")
+DEFAULT_FROM_EMAIL = os.environ.get("EMPATHY_MAIL_FROM") or f"no-reply@{urlsplit(EMPATHY_URL).hostname}"
+PROLIFIC_API = (os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1").rstrip("/") + "/"
 USE_I18N = False
 TIME_ZONE = "UTC"
 
@@ -161,8 +170,9 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"safe": {"class": "empathy_site.logs.WithoutTokens"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # At WARNING Django logs the path of each refused request, and a path can hold a private token.
-    "loggers": {"django": {"level": "ERROR"}, "bs4": {"level": "ERROR"}},
+    # At WARNING Django logs each refused request. Its own handlers would mail a whole one to ADMINS.
+    "loggers": {"django": {"level": "ERROR", "handlers": []}, "bs4": {"level": "ERROR"}},
 }

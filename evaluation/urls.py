@@ -4,6 +4,7 @@ from evaluation.ablation import views as ablation
 from evaluation.causes import views as causes
 from evaluation.comparison import views as comparison
 from evaluation.dashboard import views as dashboard
+from evaluation.quality import views as quality
 from evaluation.scoring import views as scoring
 from evaluation.training import views as training
 
@@ -23,6 +24,7 @@ urlpatterns = [
     path("jobs/<int:pk>/leaderboard/export/", scoring.export, name="export_scores"),
     path("datasets/<int:pk>/predicted-causes/", causes.download_predictions, name="export_predictions"),
     path("studies/<int:pk>/lead/<slug:action>/", causes.act, name="lead"),
+    path("studies/<int:pk>/quality/", quality.quality, name="quality"),
     path("studies/<int:pk>/results/", dashboard.results, name="results"),
     path("studies/<int:pk>/results/charts/", dashboard.charts, name="result_charts"),
     path("studies/<int:pk>/results/items/", dashboard.items, name="result_items"),

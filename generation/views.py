@@ -1,10 +1,10 @@
 from functools import partial
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import dataset_for, projects_of, signed_in
+from annotation.access import dataset_for, find, signed_in
 from annotation.corpus.browsing import item_views
 from annotation.errors import InputError
 from annotation.forms import errors_into
@@ -69,8 +69,9 @@ def export_training_text(request: HttpRequest, pk: int) -> FileResponse:
 
 
 def inspect(request: HttpRequest, pk: int) -> HttpResponse:
-    own = Response.objects.filter(system__dataset__project__in=projects_of(request))
-    response = get_object_or_404(own.select_related("item", "system__dataset"), pk=pk)
+    response = find(
+        request, Response.objects.select_related("item", "system__dataset"), "system__dataset__project", pk
+    )
     dataset, others = response.system.dataset, response.system.responses.order_by("pk").only("system")
     context = {"previous": others.filter(pk__lt=pk).last(), "next": others.filter(pk__gt=pk).first()}
     context |= {"dataset": dataset, "response": response, "view": item_views(dataset, [response.item])[0]}  # type: ignore[dict-item]

@@ -10,7 +10,13 @@ from generation.jobs.execution import perform
 from generation.management import foreground
 from tests.factories import dialogue_rows, import_file, make_dataset, write_csv
 
-pytest_plugins = ["tests.programs", "tests.tiny_models", "tests.chat_server", "tests.lora_data"]
+pytest_plugins = [
+    "tests.programs",
+    "tests.tiny_models",
+    "tests.chat_server",
+    "tests.lora_data",
+    "tests.prolific_server",
+]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,12 +3,14 @@
 import unicodedata
 from collections.abc import Sequence
 
+import orjson
 from django.db import transaction
 from django.db.models import F
 
+from annotation.bulk import as_json
 from annotation.causes.marks import Span
 from annotation.errors import InputError
-from annotation.models import Rater, Unit
+from annotation.models import Assignment, Rater, Unit
 from annotation.protocols.base import Json
 from annotation.raters import queries
 from annotation.raters.tasks import find_task, one_task
@@ -67,8 +69,11 @@ def correct_sentences(visitor: Visitor, task_id: int, body: Json) -> Json:
         if not isinstance(seen, list) or any(span not in sentences for span in seen):
             raise RefusedError("resegmented", task=one_task(visitor, queries.TASK_BY_ID, task_id)["task"])
         corrected = split_at(text, sentences, offset) if action == "split" else merge_at(sentences, offset)
-        item = Unit.objects.get(assignments=task.id).item_id
-        for unit in Unit.objects.filter(study=visitor.study, item=item):
+        own = Assignment.objects.get(pk=task.id)
+        if own.probe:  # a check must behave like any task
+            own.probe = as_json(orjson.loads(own.probe) | {"detail": {"sentences": corrected}})
+            own.save(update_fields=["probe"])
+        for unit in Unit.objects.filter(study=visitor.study, item__units__assignments=own):
             unit.detail["sentences"] = corrected
             unit.save(update_fields=["detail"])
     return one_task(visitor, queries.TASK_BY_ID, task_id)

@@ -41,21 +41,12 @@ class StudyForm(SelectionForm):
         "Six or more can confirm much smaller differences than three.",
     )
     raters_per_item = forms.IntegerField(min_value=1, max_value=100)
-    completion_code = forms.CharField(
-        required=False,
-        max_length=MAX_NAME,
-        help_text="With a code, the study also gets one link for a crowd.",
-    )
-    tasks_per_rater = forms.IntegerField(
-        label="Tasks per crowd rater", min_value=1, initial=20, required=False
-    )
     guidelines = LongText(rows=6, help_text="Raters read these first, and can reopen them with one key.")
 
     def __init__(self, dataset: Dataset, start: StudySpec, data: Any = None) -> None:
         super().__init__(dataset, data, start)
         self.start = start
         self.initial |= start.model_dump(exclude={"filter", "raters"}) | {"raters": "\n".join(start.raters)}
-        self.initial |= start.crowd.model_dump() if start.crowd else {}
         self.criteria = self.rounds = None
         if start.rounds:
             self.rounds = rounds_formset(start.rounds, data)
@@ -65,8 +56,7 @@ class StudyForm(SelectionForm):
             self._add_comparison_fields()
 
     def _ask_for_a_team(self) -> None:
-        for name in ("raters_per_item", "completion_code", "tasks_per_rater"):
-            del self.fields[name]
+        del self.fields["raters_per_item"]
         self.fields["raters"] = LongText(
             label="Annotators", help_text="One per line, or separated by commas."
         )
@@ -123,9 +113,7 @@ class StudyForm(SelectionForm):
             spec["quotas"] = parse_quotas(data["quotas"], spec["raters"])
             if not spec["rounds"]:
                 raise InputError("Keep at least one round.")
-        if data.get("completion_code"):
-            crowd = {name: data[name] for name in ("completion_code", "tasks_per_rater") if data[name]}
-            spec["crowd"] = (self.start.crowd.model_dump() if self.start.crowd else {}) | crowd
+        spec |= self.start.model_dump(include={"crowd", "steps", "checks", "known"})
         if self.criteria is not None:
             kept = [form for form in self.criteria if form.cleaned_data and not form.cleaned_data["DELETE"]]
             if not kept:

@@ -24,8 +24,10 @@ class Project(models.Model):
 
 class Membership(models.Model):
     class Role(models.TextChoices):
-        OWNER = "owner"
-        RESEARCHER = "researcher"
+        OWNER = "owner", "owner"
+        RESEARCHER = "researcher", "researcher"
+        ANNOTATOR = "annotator", "annotator"
+        READ_ONLY = "read-only", "read-only"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
@@ -40,6 +42,7 @@ class Invitation(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     token = models.CharField(max_length=64, unique=True, default=new_token)
+    role = models.CharField(max_length=20, choices=Membership.Role, default=Membership.Role.RESEARCHER)
     expires = models.DateTimeField()
 
     def get_absolute_url(self) -> str:

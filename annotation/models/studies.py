@@ -1,5 +1,6 @@
 """Studies, their seats, and what raters answered."""
 
+from django.conf import settings as site
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -25,6 +26,7 @@ class Study(models.Model):
     seats = models.PositiveIntegerField(default=0)  # the number of answers planned
     guideline_version = models.PositiveIntegerField(default=1)  # the one in force
     crowd_token = models.CharField(max_length=64, unique=True, default=new_token)
+    pay = models.JSONField(default=dict)  # pay.terms.Terms, which can change at any time
     created = models.DateTimeField(default=timezone.now)
     launched = models.DateTimeField(null=True)
     closed = models.DateTimeField(null=True)
@@ -73,6 +75,22 @@ class Unit(models.Model):
 
 
 class Rater(models.Model):
+    class Step(models.TextChoices):
+        CONSENT = "consent"
+        GUIDELINES = "guidelines"
+        PRACTICE = "practice"
+        QUIZ = "quiz"
+        SURVEY = "survey"
+        LEFT = "left"  # can answer nothing more
+
+    class Outcome(models.TextChoices):
+        COMPLETED = "completed", "completed"
+        FAILED_CHECK = "failed_check", "failed checks"
+        SCREENED_OUT = "screened_out", "screened out"
+        NO_CONSENT = "no_consent", "no consent"
+        WITHDRAWN = "withdrawn", "withdrew"
+        ERASED = "erased", "erased"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
     name = models.CharField(max_length=MAX_NAME)  # a pseudonym for a crowd rater
     platform_id = models.CharField(max_length=MAX_NAME, blank=True)  # set for crowd raters only
@@ -85,6 +103,18 @@ class Rater(models.Model):
     last_seen = models.DateTimeField(null=True)
     lease_until = models.DateTimeField(null=True)  # after this a crowd rater's open seats can be taken
     exclusion = models.TextField(blank=True)  # the reason; empty while the rater counts
+    user = models.ForeignKey(
+        site.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters"
+    )  # sees it at home
+
+    step = models.CharField(max_length=20, choices=Step, blank=True)  # empty at the tasks
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)  # decided once
+    arrived = models.DateTimeField(null=True)  # through the crowd link
+    finished = models.DateTimeField(null=True)
+    consent_version = models.PositiveIntegerField(null=True)
+    consented = models.DateTimeField(null=True)
+    survey = models.JSONField(default=dict)  # question: answer
+    answers_deleted = models.BooleanField(default=False)  # at their own wish
 
     class Meta:
         constraints = [
@@ -99,23 +129,41 @@ class Rater(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("rater", args=[self.token])
 
+    @property
+    def survey_answers(self) -> list[tuple[str, str]]:
+        """In the order asked, without the empty ones."""
+        asked = (question.text for question in self.study.spec.steps.survey)
+        return [(text, self.survey[text]) for text in asked if self.survey.get(text)]
+
 
 class Assignment(models.Model):
-    """A unit given to a rater. Its answer counts only while it holds a seat."""
+    """A unit given to a rater. Its answer counts only while it holds a seat. A check has neither."""
 
-    unit = models.ForeignKey(Unit, models.CASCADE, related_name="assignments", db_index=False)
+    class Skip(models.TextChoices):
+        DISTRESSING = "distressing"
+        BROKEN = "broken"
+        REPEAT = "repeat"  # of an item that the rater skipped
+
+    unit = models.ForeignKey(Unit, models.CASCADE, null=True, related_name="assignments", db_index=False)
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
     number = models.PositiveIntegerField()  # its place in the rater's list, from 1
     seat = models.PositiveIntegerField(null=True)  # None once expired or excluded
     shown = models.JSONField()  # response ids in display order
     revision = models.PositiveIntegerField(default=0)  # of the current judgment; 0 while unanswered
     draft = models.TextField(blank=True)  # the page's half-filled answer, as JSON
+    probe = models.TextField(blank=True, default="")  # a check's raters.checks.Probe, as JSON
+    skip = models.CharField(max_length=20, choices=Skip, blank=True, db_default="")  # then it has no judgment
+    comment = models.TextField(blank=True, db_default="")  # on a skip
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["unit", "rater"], name="one_assignment_per_rater"),
             models.UniqueConstraint(fields=["unit", "seat"], name="one_assignment_per_seat"),
             models.UniqueConstraint(fields=["rater", "number"], name="one_assignment_per_number"),
+            models.CheckConstraint(
+                condition=models.Q(seat=None) | models.Q(unit__isnull=False, skip=""),
+                name="no_seat_for_checks",
+            ),
         ]
         indexes = [
             models.Index(fields=["rater", "number"], condition=models.Q(revision=0), name="open_assignments")

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
+from random import Random
+from statistics import fmean
 from typing import Any
 
 from annotation.errors import InputError, quoted
 from annotation.names import TIE
 from annotation.protocols.base import Json, Protocol, Screen, Source, UnitPlan, by_criterion, is_integer
+from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import Criterion, StudySpec
 
 
@@ -73,6 +76,27 @@ class AB(Protocol):
             won = answer["winners"][key]
             winner = TIE if won == TIE else sources[won].system
             yield a, b, key, winner, shown.index(a), int(spec.is_primary(key, a, b))
+
+    def expect(self, spec: StudySpec, item: KnownItem) -> Json:
+        if len(item.responses) != 2:
+            raise InputError("it needs exactly two responses")
+        return super().expect(spec, item)
+
+    def instruct(self, spec: StudySpec, screen: Screen, carrier: int, random: Random) -> tuple[str, Json]:
+        label, winner = random.choice([("First", screen.shown[0]), ("Second", screen.shown[1]), ("Tie", TIE)])
+        return f"choose “{label}” for every question on this page.", {"all": winner}
+
+    def passes(self, screen: Screen, answer: Json, expected: Json) -> bool:
+        if "all" in expected:
+            return set(answer["winners"].values()) == {expected["all"]}
+        return bool(answer["winners"][expected["criterion"]] == expected["best"])
+
+    def agreement(self, screen: Screen, first: Json, second: Json) -> float:
+        return fmean(won == second["winners"][key] for key, won in first["winners"].items())
+
+    def picked(self, screen: Screen, answer: Json) -> int | None:
+        first, second = (list(answer["winners"].values()).count(response) for response in screen.shown)
+        return None if first == second else int(second > first)
 
 
 def _pairs(spec: StudySpec) -> list[tuple[str, str]]:

@@ -3,13 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from annotation.corpus.turns import turns
 from annotation.errors import InputError, listed
+from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import Criterion, StudySpec
 
 Json = dict[str, Any]
+
+ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 
 
 class Screen(NamedTuple):
@@ -56,6 +60,10 @@ class Protocol(ABC):
     def units(self, spec: StudySpec, context: str, responses: Mapping[str, list[int]]) -> Iterator[UnitPlan]:
         """The screens for one item, given its response ids by system."""
 
+    def detail(self, context: str) -> Json:
+        """What a screen stores besides its texts."""
+        return {}
+
     def show(self, screen: Screen, kind: str) -> Json:
         """What the page needs besides the responses' texts."""
         return {"turns": turns(screen.context, kind)}
@@ -73,6 +81,37 @@ class Protocol(ABC):
         self, spec: StudySpec, screen: Screen, answer: Json, sources: Mapping[int, Source]
     ) -> Iterator[tuple[Any, ...]]:
         """The answer as rows with this protocol's columns."""
+
+    # Checks. What is expected is plain data that only the protocol reads.
+
+    def expect(self, spec: StudySpec, item: KnownItem) -> Json:
+        """Raises InputError for an item that cannot be asked. By default one response wins a criterion."""
+        keys = [criterion.key for criterion in spec.criteria]
+        if not 1 <= (item.best or 0) <= len(item.responses) or len(item.responses) < 2 or item.causes:
+            raise InputError("it needs two or more responses, and best: the number of the one that wins")
+        if (key := item.criterion or keys[0]) not in keys:
+            raise InputError(f"its criterion is not one of {listed(keys)}")
+        return {"best": (item.best or 0) - 1, "criterion": key}
+
+    def right_answer(self, spec: StudySpec, screen: Screen, expected: Json) -> str:
+        """In words, for the feedback on a practice item."""
+        name = next(one.name for one in spec.criteria if one.key == expected["criterion"])
+        return f"The {ORDINALS[screen.shown.index(expected['best'])]} response does best on {name}."
+
+    @abstractmethod
+    def instruct(self, spec: StudySpec, screen: Screen, carrier: int, random: Random) -> tuple[str, Json]:
+        """An instruction to add to the response `carrier`, and what it expects."""
+
+    @abstractmethod
+    def passes(self, screen: Screen, answer: Json, expected: Json) -> bool: ...
+
+    @abstractmethod
+    def agreement(self, screen: Screen, first: Json, second: Json) -> float:
+        """From 0 to 1, between two answers to one unit."""
+
+    def picked(self, screen: Screen, answer: Json) -> int | None:
+        """The position that the answer favours, if any."""
+        return None
 
 
 def is_integer(value: Any, low: int, high: int) -> bool:

@@ -1,14 +1,16 @@
 """Marking the sentences of a post that prompted a reply, after Lee et al. (2025)."""
 
 from collections.abc import Iterator, Mapping
+from random import Random
 from typing import Any
 
 from annotation.bulk import as_json
-from annotation.causes.marks import by_sentence, parse_spans
+from annotation.causes.marks import by_sentence, labels, parse_spans
 from annotation.corpus.sentences import split_sentences
-from annotation.errors import InputError
+from annotation.errors import InputError, quoted
 from annotation.names import REFERENCE
 from annotation.protocols.base import Json, Protocol, Screen, Source, UnitPlan
+from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import StudySpec
 
 MAX_COMMENT = 2000
@@ -48,9 +50,12 @@ class Cause(Protocol):
                 raise InputError(f"{setting}: a cause study has none. It shows each post with its replies.")
 
     def units(self, spec: StudySpec, context: str, responses: Mapping[str, list[int]]) -> Iterator[UnitPlan]:
-        detail = {"sentences": split_sentences(context)}  # stored, so that all annotators share it
+        detail = self.detail(context)
         for shown in [[reply] for reply in responses[REFERENCE]] or [[]]:
             yield UnitPlan(shown, detail=detail)
+
+    def detail(self, context: str) -> Json:
+        return {"sentences": split_sentences(context)}  # stored, so that all annotators share it
 
     def show(self, screen: Screen, kind: str) -> Json:
         sentences = [{"start": start, "end": end} for start, end in screen.detail["sentences"]]
@@ -89,3 +94,32 @@ class Cause(Protocol):
             start, end = sentences[number]
             cause = int(bool(marks)) if judged else None
             yield number, cause, reply_id, start, end, screen.context[start:end], as_json(marks), *notes
+
+    def expect(self, spec: StudySpec, item: KnownItem) -> Json:
+        causes = [words.strip() for words in item.causes if words.strip()]
+        if len(item.responses) != 1 or not causes or item.best or item.criterion:
+            raise InputError("it needs one response, and causes: quotations from its context")
+        if unclear := [words for words in causes if item.context.count(words) != 1]:
+            raise InputError(f"{quoted(unclear[0])} must occur exactly once in its context")
+        return {"spans": [[start := item.context.index(words), start + len(words)] for words in causes]}
+
+    def right_answer(self, spec: StudySpec, screen: Screen, expected: Json) -> str:
+        return "The reply reacts to " + " and ".join(f"“{screen.context[a:b]}”" for a, b in expected["spans"])
+
+    def instruct(self, spec: StudySpec, screen: Screen, carrier: int, random: Random) -> tuple[str, Json]:
+        which, index = random.choice([("first", 0), ("last", -1)])
+        return f"mark only the {which} sentence of the post.", {"spans": [screen.detail["sentences"][index]]}
+
+    def passes(self, screen: Screen, answer: Json, expected: Json) -> bool:
+        """More of the marked sentences are right than wrong."""
+        marked, right = (_sentences(screen, one) for one in (answer, expected))
+        return len(marked & right) > len(marked - right)
+
+    def agreement(self, screen: Screen, first: Json, second: Json) -> float:
+        """The F1 of the two sets of sentences."""
+        a, b = _sentences(screen, first), _sentences(screen, second)
+        return 2 * len(a & b) / (len(a) + len(b)) if a or b else 1
+
+
+def _sentences(screen: Screen, answer: Json) -> set[int]:
+    return {n for n, marked in enumerate(labels(screen.detail["sentences"], answer["spans"])) if marked}

@@ -1,6 +1,8 @@
 """Empathy, Relevance and Fluency ratings with a Most Supportive pick, after Lee et al. (2025)."""
 
 from collections.abc import Iterator, Mapping
+from random import Random
+from statistics import fmean
 from typing import Any
 
 from annotation.errors import InputError
@@ -113,3 +115,31 @@ class Rating(Protocol):
                     int(spec.is_primary(key, system)),
                     *ranges.get(key, (0, 1)),
                 )
+
+    def instruct(self, spec: StudySpec, screen: Screen, carrier: int, random: Random) -> tuple[str, Json]:
+        """A score that all scales have, or else each one's lowest."""
+        shared = range(max(one.low for one in spec.criteria), min(one.high for one in spec.criteria) + 1)
+        score = random.choice(shared) if len(shared) > 2 else None  # a yes-or-no scale shows no numbers
+        scores = {one.key: one.low if score is None else score for one in spec.criteria}
+        words = "the first option" if score is None else f"a {score}"
+        return f"give this response {words} on every scale.", {"response": carrier, "scores": scores}
+
+    def passes(self, screen: Screen, answer: Json, expected: Json) -> bool:
+        if "scores" in expected:
+            return bool(answer["scores"][str(expected["response"])] == expected["scores"])
+        scores = {response: own[expected["criterion"]] for response, own in answer["scores"].items()}
+        return bool(scores.pop(str(expected["best"])) > max(scores.values()))
+
+    def agreement(self, screen: Screen, first: Json, second: Json) -> float:
+        """The share of scores that are equal."""
+        again = second["scores"]
+        return fmean(
+            own[key] == again[response][key] for response, own in first["scores"].items() for key in own
+        )
+
+    def picked(self, screen: Screen, answer: Json) -> int | None:
+        """The Most Supportive, or without that question the one with the highest scores."""
+        if "best" in answer:
+            return screen.shown.index(answer["best"])
+        totals = [sum(answer["scores"][str(response)].values()) for response in screen.shown]
+        return totals.index(max(totals)) if totals.count(max(totals)) == 1 else None

@@ -1,18 +1,21 @@
 """Saving a rater's answers and drafts."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.bulk import as_json
-from annotation.errors import InputError
+from annotation.errors import InputError, listed
+from annotation.models import Assignment
 from annotation.protocols.base import Json, is_integer
+from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
-from annotation.raters.seats import retake_seat
-from annotation.raters.tasks import find_task
+from annotation.raters.checks import drop_repeat
+from annotation.raters.seats import release, retake_seat
+from annotation.raters.tasks import Task, find_task
 from annotation.raters.visitor import RefusedError, Visitor
+from annotation.studies.locking import lock_study
 
 MAX_SECONDS = 10**7
 MAX_REVISION = 10_000
@@ -29,13 +32,18 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
         raise InputError(f"guidelines must be a version from 1 to {visitor.guidelines}.")
     now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
     crowd = visitor.spec.crowd if visitor.from_crowd else None
-    lease = now + timedelta(minutes=crowd.lease_minutes) if crowd else None
+    lease = crowd.lease_end() if crowd else None
+    visitor.require_tasks()
 
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(queries.TOUCH_RATER, [adapt(now), adapt(lease), visitor.rater])
         if not cursor.rowcount:
             raise RefusedError("excluded")
         task = find_task(visitor, queries.TASK_BY_ID, task_id)
+        if "skip" in body:
+            return _skip(visitor, task, body)
+        if task.skipped:
+            raise RefusedError("skipped")
         answer = visitor.protocol.parse(visitor.spec, task.screen, body)
         if answer == task.answer:
             transaction.set_rollback(True)
@@ -54,6 +62,33 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
         if not task.seated:
             retake_seat(visitor.study, task.id)
     return revision
+
+
+def _skip(visitor: Visitor, task: Task, body: Json) -> int:
+    """The task counts as done, and its seat goes to someone else."""
+    reasons, comment = [Assignment.Skip.DISTRESSING, Assignment.Skip.BROKEN], body.get("comment", "")
+    if not visitor.spec.allows_skipping:
+        raise InputError("In this study no task can be skipped.")
+    if (
+        body["skip"] not in reasons
+        or not isinstance(comment, str)
+        or len(comment) > MAX_COMMENT
+        or "\0" in comment
+    ):
+        raise InputError(
+            f"skip must be one of {listed(reasons)}, with at most {MAX_COMMENT:,} characters of comment."
+        )
+    if task.skipped:
+        return task.revision
+    visitor.require_open_study()
+    if task.revision:
+        raise InputError("This task has an answer already, so it cannot be skipped.")
+    lock_study(visitor.study)
+    release(own := Assignment.objects.filter(pk=task.id))
+    own.update(revision=1, skip=body["skip"], comment=comment.strip(), draft="")
+    if unit := own.get().unit_id:
+        drop_repeat(visitor.rater, unit)
+    return 1
 
 
 def save_draft(visitor: Visitor, task_id: int, body: Json) -> None:

@@ -12,12 +12,12 @@ from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from annotation.causes.guidelines import in_force
 from annotation.causes.segmentation import correct_sentences
 from annotation.errors import InputError
 from annotation.protocols.base import Json
 from annotation.raters import queries
 from annotation.raters.answers import save_answer, save_draft
+from annotation.raters.pages import guidelines_of
 from annotation.raters.tasks import one_task, open_task
 from annotation.raters.visitor import RefusedError, Visitor, identify
 
@@ -106,10 +106,5 @@ class SentencesView(RaterView):
 
 class GuidelinesView(RaterView):
     def get(self, request: Request) -> HttpResponse:
-        current = in_force(self.visitor.study)
-        return _json(
-            {
-                "version": current.version if current else 1,
-                "text": current.text if current else self.visitor.spec.guidelines,
-            }
-        )
+        version, text = guidelines_of(self.visitor)
+        return _json({"version": version, "text": text})

@@ -6,7 +6,8 @@ tests check the query plans.
 """
 
 IDENTIFY = """
-SELECT r.id, r.tasks, r.platform_id, r.exclusion, s.id, s.state, s.settings, s.guideline_version, d.kind
+SELECT r.id, r.tasks, r.platform_id, r.exclusion, r.step, r.outcome,
+    s.id, s.state, s.settings, s.guideline_version, d.kind
 FROM annotation_rater r
 JOIN annotation_study s ON s.id = r.study_id
 JOIN annotation_dataset d ON d.id = s.dataset_id
@@ -15,10 +16,10 @@ WHERE r.token = %s
 
 _TASKS = """
 SELECT a.id, a.number, a.revision, a.seat, a.draft, i.context, a.shown, u.detail,
-    j.answer, j.assisted, o.state
+    j.answer, j.assisted, o.state, a.probe, a.skip
 FROM annotation_assignment a
-JOIN annotation_unit u ON u.id = a.unit_id
-JOIN annotation_item i ON i.id = u.item_id
+LEFT JOIN annotation_unit u ON u.id = a.unit_id
+LEFT JOIN annotation_item i ON i.id = u.item_id
 LEFT JOIN annotation_round o ON o.id = u.round_id
 LEFT JOIN annotation_judgment j ON j.assignment_id = a.id AND j.revision = a.revision
 """
@@ -31,7 +32,7 @@ TEXTS = "SELECT id, text FROM annotation_response WHERE id IN ({})"
 # It comes first in a save, and its row lock puts one rater's saves in order.
 TOUCH_RATER = """
 UPDATE annotation_rater SET changes = changes + 1, last_seen = %s, lease_until = %s
-WHERE id = %s AND exclusion = ''
+WHERE id = %s AND exclusion = '' AND step IN ('', 'survey')
 """
 ADD_JUDGMENT = """
 INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created, guidelines, assisted)

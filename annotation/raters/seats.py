@@ -7,7 +7,6 @@ needs a rater's row too takes that first; admission, which cannot, skips raters 
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -16,8 +15,9 @@ from django.utils import timezone
 from annotation.errors import InputError, quoted
 from annotation.models import Assignment, Rater, Study, Unit
 from annotation.names import name_key, required_name
+from annotation.projects import member_ids
 from annotation.protocols import get_protocol
-from annotation.studies.assigning import assign
+from annotation.studies.assigning import begin
 from annotation.studies.locking import lock_study
 
 
@@ -36,8 +36,8 @@ def admit(study: Study, platform_id: str) -> Rater | None:
     number = study.raters.exclude(platform_id="").count() + 1
     while study.raters.filter(name=f"crowd-{number:04}").exists():
         number += 1
-    lease = timezone.now() + timedelta(minutes=crowd.lease_minutes)
-    rater = study.raters.create(name=f"crowd-{number:04}", platform_id=platform_id, lease_until=lease)
+    times = {"arrived": timezone.now(), "lease_until": crowd.lease_end()}
+    rater = study.raters.create(name=f"crowd-{number:04}", platform_id=platform_id, **times)
     _seat(rater, units)
     return rater
 
@@ -51,7 +51,7 @@ def add_rater(study: Study, name: str) -> Rater:
     _expire_leases(study)
     if not (units := list(_with_free_seats(study))):
         raise InputError("Every seat is taken, so a new rater would have nothing to do.")
-    rater = study.raters.create(name=name)
+    rater = study.raters.create(name=name, user_id=member_ids(study.project_id).get(name))
     _seat(rater, units)
     return rater
 
@@ -62,15 +62,20 @@ def exclude(rater: Rater, reason: str) -> None:
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
     _set_exclusion(rater, reason.strip())
-    _release(rater.assignments.all())
+    release(rater.assignments.all())
 
 
 @transaction.atomic
 def reinstate(rater: Rater) -> int:
     """Undo an exclusion. Returns how many of the rater's seats others have taken since."""
     _set_exclusion(rater, "")
-    unseated = list(rater.assignments.filter(seat=None).values_list("pk", flat=True))
-    return sum(not retake_seat(rater.study_id, assignment) for assignment in unseated)
+    rater.refresh_from_db()
+    unseated = rater.assignments.filter(seat=None, skip="").exclude(unit=None)
+    if rater.answers_deleted:
+        return 0
+    if rater.step == Rater.Step.LEFT or (rater.platform_id and not rater.lease_until):
+        unseated = unseated.exclude(revision=0)  # no lease would ever give these back
+    return sum(not retake_seat(rater.study_id, pk) for pk in list(unseated.values_list("pk", flat=True)))
 
 
 def retake_seat(study: int, assignment: int) -> bool:
@@ -98,12 +103,12 @@ def _with_free_seats(study: Study) -> QuerySet[Unit]:
 def _expire_leases(study: Study) -> None:
     lapsed = study.raters.filter(lease_until__lt=timezone.now())
     for rater in lapsed.select_for_update(no_key=True, skip_locked=True):
-        _release(rater.assignments.filter(revision=0))
+        release(rater.assignments.filter(revision=0))
         Rater.objects.filter(pk=rater.pk).update(lease_until=None)
 
 
-def _release(assignments: QuerySet[Assignment]) -> None:
-    """`assignments` are one rater's, so each is on another unit."""
+def release(assignments: QuerySet[Assignment]) -> None:
+    """`assignments` are one rater's, so each is on another unit. Call it with the study locked."""
     seated = assignments.exclude(seat=None)
     Unit.objects.filter(pk__in=seated.values("unit")).update(free_seats=F("free_seats") + 1)
     seated.update(seat=None)
@@ -125,4 +130,8 @@ def _seat(rater: Rater, units: list[Unit]) -> None:
         units.sort(key=lambda unit: unit.number)
     else:
         random.Random(f"{rater.study.spec.seed}:{rater.name}").shuffle(units)
-    assign(rater, [(u.pk, seat, u.orders[seat]) for u, seat in zip(units, _take(units), strict=True)])
+    begin(
+        rater,
+        rater.study.spec,
+        [(u.pk, seat, u.orders[seat]) for u, seat in zip(units, _take(units), strict=True)],
+    )

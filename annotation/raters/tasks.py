@@ -9,6 +9,8 @@ from django.db import connection
 from annotation.models import Rater, Round
 from annotation.protocols.base import Json, Protocol, Screen
 from annotation.raters import queries
+from annotation.raters.checks import Probe
+from annotation.raters.leaving import exit_for, finish
 from annotation.raters.visitor import RefusedError, Visitor
 
 MAX_ID = 2**63 - 1
@@ -19,22 +21,21 @@ class Task(NamedTuple):
     number: int
     screen: Screen
     revision: int = 0
-    seated: bool = True
+    seated: bool = True  # or needs no seat
     answer: Json | None = None
     draft: str = ""
     assisted: bool = False
     locked: bool = False  # its round has closed
+    skipped: bool = False
+    texts: Sequence[str] = ()  # of a check, whose `shown` indexes these instead of naming responses
 
     def for_browser(self, protocol: Protocol, kind: str, total: int, texts: Mapping[int, str]) -> Json:
         """Only what is listed here leaves the server: no system, response id or item id."""
-        shown = {
-            "id": self.id,
-            "number": self.number,
-            "total": total,
-            "revision": self.revision,
-            "responses": [{"text": texts[response]} for response in self.screen.shown],
-            **protocol.show(self.screen, kind),
-        }
+        shown: Json = {"id": self.id, "number": self.number, "total": total, "revision": self.revision}
+        if self.skipped:
+            return shown | {"skipped": True}
+        shown["responses"] = [{"text": (self.texts or texts)[response]} for response in self.screen.shown]
+        shown |= protocol.show(self.screen, kind)
         if self.answer:
             shown["answer"] = protocol.as_body(self.screen, self.answer)
         if self.locked:
@@ -48,23 +49,38 @@ def _fetch(query: str, parameters: Sequence[Any]) -> list[Task]:
     with connection.cursor() as cursor:
         cursor.execute(query, parameters)
         rows = cursor.fetchall()
-    return [
-        Task(
-            pk,
-            number,
-            Screen(context, orjson.loads(shown), orjson.loads(detail)),
-            revision,
-            seat is not None,
+    found = []
+    for (
+        pk,
+        number,
+        revision,
+        seat,
+        draft,
+        context,
+        shown,
+        detail,
+        answer,
+        assisted,
+        state,
+        check,
+        skip,
+    ) in rows:
+        probe = Probe(**orjson.loads(check)) if check else Probe("", context, orjson.loads(detail))
+        screen, seated = probe.screen(orjson.loads(shown)), seat is not None or bool(check)
+        own = (
             answer and orjson.loads(answer),
             draft,
             bool(assisted),
-            round_state == "closed",
+            state == "closed",
+            bool(skip),
+            probe.texts,
         )
-        for pk, number, revision, seat, draft, context, shown, detail, answer, assisted, round_state in rows
-    ]
+        found.append(Task(pk, number, screen, revision, seated, *own))
+    return found
 
 
 def find_task(visitor: Visitor, query: str, value: int) -> Task:
+    visitor.require_tasks()
     found = _fetch(query, [visitor.rater, value]) if value <= MAX_ID else []
     if not found:
         raise RefusedError("not_found")
@@ -72,7 +88,7 @@ def find_task(visitor: Visitor, query: str, value: int) -> Task:
 
 
 def response_texts(tasks: Sequence[Task]) -> dict[int, str]:
-    ids = [response for task in tasks for response in task.screen.shown]
+    ids = [response for task in tasks if not task.texts for response in task.screen.shown]
     if not ids:  # posts kept without a reply
         return {}
     with connection.cursor() as cursor:
@@ -96,14 +112,17 @@ def one_task(visitor: Visitor, query: str, value: int) -> Json:
 
 def open_task(visitor: Visitor) -> Json:
     """The first unanswered task and the one after it, or the end with its completion code."""
+    if visitor.step == Rater.Step.LEFT:
+        return _ending(visitor)
+    visitor.require_tasks()
     tasks = _fetch(queries.OPEN_TASKS, [visitor.rater])
     if visitor.spec.rounds and visitor.state == "closed":
         tasks = []  # the discussion goes on
     if tasks or visitor.state == "draft":
         visitor.require_open_study()
         return _reply(visitor, tasks)
-    if visitor.from_crowd and visitor.spec.crowd:
-        return {"task": None, "completion_code": visitor.spec.crowd.completion_code}
+    if visitor.from_crowd or (visitor.spec.judges_raters and visitor.tasks):
+        return _ending(visitor)
     if visitor.spec.rounds and Rater.objects.filter(pk=visitor.rater, left=True).exists():
         return {"task": None, "left": True}
     if visitor.spec.rounds:
@@ -115,3 +134,9 @@ def open_task(visitor: Visitor) -> Json:
             "more": visitor.state != "closed" and len(closed) < len(states),
         }
     return {"task": None}
+
+
+def _ending(visitor: Visitor) -> Json:
+    rater = finish(visitor.rater, visitor.spec)
+    given = {"completion_code": exit_for(visitor.spec.crowd, rater).code, "step": rater.step}
+    return {"task": None} | {name: value for name, value in given.items() if value}

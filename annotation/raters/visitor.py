@@ -19,6 +19,8 @@ REFUSALS = {
     "resegmented": (409, "Someone else has just corrected these sentences. Close this and look again."),
     "closed": (410, "This study has closed. Thank you for your time."),
     "round_closed": (422, "This task's round has closed, so it can no longer change."),
+    "skipped": (422, "You skipped this task, so it cannot be answered."),
+    "step": (428, "Open your link in a browser first: it has a step for you, or your part has ended."),
     "draft": (423, "This study has not started yet."),
     "paused": (423, "The researcher has paused this study."),
 }
@@ -42,6 +44,13 @@ class Visitor:
     protocol: Protocol
     guidelines: int  # the version in force
     kind: str  # of the dataset
+    step: str
+    outcome: str
+
+    def require_tasks(self) -> None:
+        """No item is shown, and no answer taken, before the steps are done or after leaving."""
+        if self.step not in ("", "survey"):
+            raise RefusedError("step", step=self.step)
 
     def require_open_study(self) -> None:
         if self.state != "open":
@@ -54,12 +63,22 @@ def identify(token: str) -> Visitor:
         row = cursor.fetchone()
     if row is None:
         raise RefusedError("bad_link")
-    rater, tasks, platform_id, exclusion, study, state, settings, guidelines, kind = row
+    rater, tasks, platform_id, exclusion, step, outcome, study, state, settings, guidelines, kind = row
     if exclusion:
         raise RefusedError("excluded")
     spec = _parsed_spec(settings)
     return Visitor(
-        rater, tasks, bool(platform_id), study, state, spec, get_protocol(spec.protocol), guidelines, kind
+        rater,
+        tasks,
+        bool(platform_id),
+        study,
+        state,
+        spec,
+        get_protocol(spec.protocol),
+        guidelines,
+        kind,
+        step,
+        outcome,
     )
 
 

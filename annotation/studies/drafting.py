@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from annotation.corpus.selecting import select_items
 from annotation.errors import InputError, listed, quoted
 from annotation.models import Dataset, Rater, Study
+from annotation.projects import member_ids
 from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.protocols.base import Protocol
 from annotation.studies.spec import Criterion, StudySpec
@@ -62,6 +63,25 @@ def _check(spec: StudySpec, protocol: Protocol) -> None:
         if primary.criterion not in (questions := protocol.questions(spec)):
             raise InputError(f"primary: {quoted(primary.criterion)} is not one of {listed(questions)}.")
     protocol.check(spec)
+    _check_steps(spec, protocol)
+
+
+def _check_steps(spec: StudySpec, protocol: Protocol) -> None:
+    checks = spec.checks
+    if spec.rounds and (
+        spec.opening_steps or spec.steps.survey or checks.attention or checks.gold or checks.repeats
+    ):
+        raise InputError("A study in rounds has no steps or checks: its shared rounds serve for those.")
+    if bool(checks.gold) != bool(spec.known_items("gold")):
+        raise InputError("checks: gold items need both a rate above 0 and known items whose use is gold.")
+    size = {"ab": 2, "cause": 1}.get(spec.protocol, len(spec.systems))
+    for number, item in enumerate(spec.known, 1):
+        try:
+            protocol.expect(spec, item)
+            if item.use == "gold" and len(item.responses) != size:
+                raise InputError(f"a gold item must look like any task, so it needs {size} responses")
+        except InputError as error:
+            raise InputError(f"Known item {number}: {error}.") from None
 
 
 def _check_rounds(spec: StudySpec) -> None:
@@ -84,6 +104,11 @@ def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) ->
     """Create a draft, or change one. Raters who stay keep their links."""
     spec = complete(spec)
     select_items(dataset, spec, spec.systems)
+    earlier = list(dataset.project.studies.exclude(name=spec.name).values_list("name", flat=True))
+    if unknown := [name for name in (spec.crowd.keep_out if spec.crowd else []) if name not in earlier]:
+        raise InputError(
+            f"crowd.keep_out: there is no other study {listed(unknown)}. Known: {listed(earlier)}."
+        )
     fields = {"name": spec.name, "settings": spec.model_dump(mode="json")}
     try:
         with transaction.atomic():
@@ -95,7 +120,9 @@ def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) ->
                 raise InputError("A study cannot be changed once it is launched.")
             study.raters.exclude(name__in=spec.raters).delete()
             known = set(study.raters.values_list("name", flat=True))
-            Rater.objects.bulk_create(Rater(study=study, name=n) for n in spec.raters if n not in known)
+            users = member_ids(dataset.project_id)
+            new = (name for name in spec.raters if name not in known)
+            Rater.objects.bulk_create(Rater(study=study, name=name, user_id=users.get(name)) for name in new)
     except IntegrityError:
         raise InputError(f"name: this project already has a study called {quoted(spec.name)}.") from None
     return study

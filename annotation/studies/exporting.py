@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotation.files.writing import Export
 from annotation.models import Judgment, Response, Study
@@ -26,15 +26,23 @@ FIELDS = {
 
 
 def export_study(
-    study: Study, everything: bool = False, platform_ids: bool = False, items: Sequence[str] | None = None
+    study: Study,
+    everything: bool = False,
+    platform_ids: bool = False,
+    items: Sequence[str] | None = None,
+    with_excluded: bool = False,
 ) -> Export:
-    """Each rater's current answers. `everything` adds those that do not count, marked `counted` = 0."""
+    """Each rater's current answers. `everything` adds those that do not count, marked `counted` = 0.
+
+    `with_excluded` adds excluded raters' answers as if they counted.
+    """
     spec = study.spec
     protocol = get_protocol(spec.protocol)
     units = study.units.all() if items is None else study.units.filter(item__key__in=items)
     judgments = Judgment.objects.filter(assignment__unit__in=units, revision=F("assignment__revision"))
     if not everything:
-        judgments = judgments.filter(assignment__seat__isnull=False)
+        excluded = ~Q(assignment__rater__exclusion="") if with_excluded else Q()
+        judgments = judgments.filter(Q(assignment__seat__isnull=False) | excluded)
     found = judgments.order_by("assignment__unit__item", "assignment__unit__number", "assignment__rater")
     own = ("answer", "seconds", "revision", "created", "assisted", "guidelines")
     answers = found.values(*own, **{name: F(path) for name, path in FIELDS.items()})

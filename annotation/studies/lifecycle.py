@@ -7,8 +7,10 @@ from annotation.bulk import as_json, insert_rows
 from annotation.causes import guidelines, rounds
 from annotation.causes.dealing import lock_team
 from annotation.errors import InputError
-from annotation.models import Caught, Round, Study, Unit
-from annotation.studies.assigning import assign
+from annotation.models import Caught, Rater, Round, Study, Unit
+from annotation.raters.leaving import release_at_close
+from annotation.raters.steps import publish_consent
+from annotation.studies.assigning import begin
 from annotation.studies.locking import lock_study
 from annotation.studies.planning import Plan, plan_study
 
@@ -44,11 +46,15 @@ def launch(study: Study) -> None:
             ),
         )
         ids = dict(study.units.values_list("number", "pk"))
-        raters = {rater.name: rater for rater in study.raters.all()}
-        for name, tasks in zip(spec.raters, plan.lists, strict=True):
-            assign(raters[name], [(ids[unit], seat, plan.units[unit].orders[seat]) for unit, seat in tasks])
         study.state, study.launched, study.seats = State.OPEN, timezone.now(), len(ids) * spec.raters_per_item
         study.save(update_fields=["state", "launched", "seats"])
+        raters = {rater.name: rater for rater in study.raters.all()}
+        for name, tasks in zip(spec.raters, plan.lists, strict=True):
+            begin(
+                raters[name], spec, [(ids[unit], seat, plan.units[unit].orders[seat]) for unit, seat in tasks]
+            )
+        if Rater.Step.CONSENT in spec.opening_steps:
+            publish_consent(study, spec.steps.consent, spec.steps.content_warning)
         if spec.rounds:
             rounds.open_round(study, 1)
 
@@ -77,6 +83,7 @@ def close(study: Study) -> None:
     lock_team(study)
     _move(study, [State.OPEN, State.PAUSED], State.CLOSED)
     study.rounds.filter(state=Round.State.OPEN).update(state=Round.State.CLOSED)
+    release_at_close(study)
 
 
 def _move(study: Study, sources: list[State], target: State) -> None:

@@ -1,11 +1,14 @@
 """How far a study and each of its raters have come."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import ceil
 from typing import TypeVar, cast
 
 from django.core.cache import cache
 from django.db.models import Count, Q, QuerySet, Sum
+from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Study
 
@@ -31,12 +34,30 @@ def progress_of(studies: Iterable[Study]) -> dict[Study, Progress]:
 
 
 def raters_with_progress(study: Study) -> QuerySet[Rater]:
-    answered = Count("assignments", filter=Q(assignments__revision__gt=0))
-    return study.raters.annotate(answered=answered).order_by("pk")
+    """Checks are among their tasks. A skipped task is done, but not answered."""
+    done, answered = Q(assignments__revision__gt=0), Q(assignments__skip="")
+    kinds = {"done": done, "answered": done & answered, "skipped": done & ~answered}
+    counts = {name: Count("assignments", filter=only) for name, only in kinds.items()}
+    return study.raters.annotate(**counts).order_by("pk")
 
 
 def free_seats(study: Study) -> int:
     return int(study.units.filter(free_seats__gt=0).aggregate(free=Sum("free_seats", default=0))["free"])
+
+
+def _lapsed(study: Study) -> QuerySet[Assignment]:
+    """The seats that the next arrival will find free."""
+    lapsed = study.raters.filter(lease_until__lt=timezone.now())
+    return Assignment.objects.filter(rater__in=lapsed, revision=0, seat__isnull=False)
+
+
+def places_needed(study: Study) -> int:
+    """The crowd raters that it takes to fill the free and lapsed seats. A person gets an item once."""
+    if (crowd := study.spec.crowd) is None or study.state == Study.State.CLOSED:
+        return 0
+    own = Counter(dict(study.units.filter(free_seats__gt=0).values_list("pk", "free_seats")))
+    own.update(_lapsed(study).values_list("unit", flat=True))
+    return max([ceil(own.total() / crowd.tasks_per_rater), *own.values()])
 
 
 def results_version(study: Study) -> str:

@@ -9,6 +9,7 @@ from annotation.corpus.filters import Selection, Settings
 from annotation.errors import quoted
 from annotation.files.table import header_key
 from annotation.names import Name, SystemName, Text, name_key
+from annotation.studies.crowd_spec import Checks, Crowd, KnownItem, Steps
 
 MOST_SUPPORTIVE = "most_supportive"
 MAX_POINTS = 11
@@ -62,12 +63,6 @@ class Primary(Settings):
     criterion: Name
 
 
-class Crowd(Settings):
-    completion_code: Name
-    tasks_per_rater: int = Field(20, ge=1, le=1000)
-    lease_minutes: int = Field(60, ge=1, le=7 * 24 * 60)  # of silence, after which open seats return
-
-
 class RoundPlan(Settings):
     kind: Literal["shared", "split"]
     posts: int | None = Field(None, ge=1)  # the rest when None
@@ -102,6 +97,9 @@ class StudySpec(Selection):
     raters_per_item: int = Field(3, ge=1, le=100, strict=True)
     raters: Annotated[list[Name], AfterValidator(_distinct), Field(max_length=2000)] = []
     crowd: Crowd | None = None
+    steps: Steps = Steps()
+    checks: Checks = Checks()
+    known: list[KnownItem] = Field([], max_length=200)
     primary: Primary | None = None
     criteria: list[Criterion] = Field([], max_length=12)
     most_supportive: bool = True  # rating: ask for the pick
@@ -124,6 +122,34 @@ class StudySpec(Selection):
     def named_seats(self) -> int:
         """Seats per unit that go to named raters at launch. A crowd always keeps at least one."""
         return 0 if self.rounds else min(len(self.raters), self.raters_per_item - bool(self.crowd))
+
+    def known_items(self, use: str) -> list[KnownItem]:
+        return [item for item in self.known if item.use == use]
+
+    @property
+    def opening_steps(self) -> list[str]:
+        """Those before the tasks, in order."""
+        asked = {"consent": self.steps.consent.strip(), "guidelines": self.steps.guidelines}
+        asked |= {use: bool(self.known_items(use)) for use in ("practice", "quiz")}
+        return [step for step, wanted in asked.items() if wanted]
+
+    @property
+    def first_step(self) -> str:
+        return next(iter(self.opening_steps), "")
+
+    @property
+    def first_exercise(self) -> str:
+        return next((step for step in self.opening_steps if step in ("practice", "quiz")), "")
+
+    @property
+    def judges_raters(self) -> bool:
+        """Whether even a named rater's part has an end with an outcome."""
+        return bool(self.steps.survey or self.checks.attention)
+
+    @property
+    def allows_skipping(self) -> bool:
+        """In rounds, annotators flag an item for the lead instead."""
+        return self.steps.skipping and not self.rounds
 
     def is_primary(self, criterion: str, *systems: str) -> bool:
         primary = self.primary

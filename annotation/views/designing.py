@@ -4,11 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import dataset_for, study_for
+from annotation.access import WRITERS, dataset_for, study_for
 from annotation.causes.guidelines import in_force
 from annotation.causes.screening import with_override
 from annotation.errors import validated
 from annotation.forms import errors_into
+from annotation.forms.crowd import CrowdForm
 from annotation.forms.study import StudyForm, starting_spec
 from annotation.models import Dataset, Study
 from annotation.offload import offload
@@ -30,15 +31,25 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    study = study_for(request, pk)
+    study = study_for(request, pk, WRITERS)
     return _form_page(request, study.dataset, study.spec, study)
+
+
+def crowd(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk, WRITERS)
+    form = CrowdForm(study, request.POST or None)
+    if form.is_valid():
+        with errors_into(form):
+            return redirect(save_draft(study.dataset, form.spec(), study))
+    return render(request, "annotation/crowd_form.html", {"study": study, "form": form})
 
 
 def _form_page(request: HttpRequest, dataset: Dataset, start: StudySpec, study: Study | None) -> HttpResponse:
     form = StudyForm(dataset, start, request.POST or None)
     if form.is_valid():
         with errors_into(form):
-            return redirect(save_draft(dataset, form.spec(), study))
+            saved = save_draft(dataset, form.spec(), study)
+            return redirect("edit_crowd", saved.pk) if "crowd" in request.POST else redirect(saved)
     context = {"dataset": dataset, "study": study, "form": form, "protocol": get_protocol(start.protocol)}
     return render(request, "annotation/study_form.html", context)
 

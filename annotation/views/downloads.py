@@ -1,18 +1,21 @@
 """Exports as downloads. A helper process writes the file; the web process only sends it."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from django.http import FileResponse, HttpRequest
 
-from annotation.access import dataset_for, study_for
+from annotation import audit
+from annotation.access import OWNERS, dataset_for, require_role, signed_in, study_for
 from annotation.causes.gold import export_gold, export_tagged
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError, listed
 from annotation.files.writing import WRITERS, Export
+from annotation.models import Project
 from annotation.offload import offload
+from annotation.raters.roster import export_raters
 from annotation.studies.exporting import export_study
 
 
@@ -23,9 +26,11 @@ def dataset(request: HttpRequest, pk: int) -> FileResponse:
 
 def study(request: HttpRequest, pk: int) -> FileResponse:
     found = study_for(request, pk)
-    return download(
-        request, found.name, partial(export_study, found, "all" in request.GET, "ids" in request.GET)
-    )
+    if ids := "ids" in request.GET:
+        require_role(request, OWNERS)
+    if "raters" in request.GET:
+        return download(request, f"{found.name}-raters", partial(export_raters, found, ids))
+    return download(request, found.name, partial(export_study, found, "all" in request.GET, ids))
 
 
 def gold(request: HttpRequest, pk: int) -> FileResponse:
@@ -39,13 +44,20 @@ def download(request: HttpRequest, name: str, export: Callable[[], Export]) -> F
         raise InputError(f"The format must be one of {listed(WRITERS)}.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "export"
-        offload(_write, export, extension, path)
+        columns = offload(_write, export, extension, path)
+        record_export(request, f"{name}.{extension}", columns)
         # The open file stays readable after its folder is removed.
         return FileResponse(
             path.open("rb"), as_attachment=True, filename=f"{name.replace('/', '-')}.{extension}"
         )
 
 
-def _write(export: Callable[[], Export], extension: str, path: Path) -> None:
+def _write(export: Callable[[], Export], extension: str, path: Path) -> Sequence[str]:
     with path.open("wb") as target:
-        WRITERS[extension](export(), target)
+        WRITERS[extension](table := export(), target)
+    return table.columns
+
+
+def record_export(request: HttpRequest, name: str, columns: Sequence[str] = ()) -> None:
+    """In the project of the object that the page found."""
+    audit.record_export(signed_in(request).username, Project(pk=vars(request)["project_id"]), name, columns)

@@ -1,13 +1,12 @@
-from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
 
 from annotation import projects
-from annotation.access import project_for, projects_of, projects_owned, signed_in
+from annotation.access import WRITERS, project_for, projects_of, signed_in
 from annotation.models import Membership, Rater, Study
 from annotation.protocols import PROTOCOLS
+from annotation.protocols.base import Protocol
 from annotation.studies.progress import progress_of
 
 
@@ -19,11 +18,27 @@ def home(request: HttpRequest) -> HttpResponse:
         study_count=Count("studies", distinct=True),
     )
     demos = Study.objects.filter(
-        project__in=projects_of(request), state=Study.State.OPEN, raters__simulated=True
+        project__in=projects_of(request, WRITERS), state=Study.State.OPEN, raters__simulated=True
     )
     guests = Rater.objects.filter(study__in=demos, simulated=False).select_related("study").order_by("study")
     trials = [(guest, PROTOCOLS[guest.study.settings["protocol"]]) for guest in guests]
-    return render(request, "annotation/home.html", {"projects": listing.order_by("pk"), "trials": trials})
+    context = {"projects": listing.order_by("pk"), "trials": trials, "work": _work(request)}
+    context["annotates"] = list(projects_of(request, [Membership.Role.ANNOTATOR]))
+    return render(request, "annotation/home.html", context)
+
+
+def _work(request: HttpRequest) -> list[tuple[Rater, Protocol]]:
+    """Unfinished first. A study's name is not shown with it, since it may name a system."""
+    own = Rater.objects.filter(user=signed_in(request), exclusion="", left=False)
+    own = own.filter(study__project__in=projects_of(request, Membership.Role.values)).exclude(
+        study__launched=None
+    )
+    counted = own.annotate(done=Count("assignments", filter=Q(assignments__revision__gt=0)))
+    found = sorted(
+        counted.select_related("study__project").order_by("-study"),
+        key=lambda one: one.study.state == Study.State.CLOSED or one.done == one.tasks,
+    )
+    return [(one, PROTOCOLS[one.study.settings["protocol"]]) for one in found]
 
 
 def project(request: HttpRequest, pk: int) -> HttpResponse:
@@ -36,19 +51,6 @@ def project(request: HttpRequest, pk: int) -> HttpResponse:
         "studies": [(s, PROTOCOLS[s.settings["protocol"]], done) for s, done in progress_of(studies).items()],
         "members": found.memberships.select_related("user").order_by("pk"),
         "invitations": projects.open_invitations().filter(project=found),
-        "is_owner": projects_owned(request).filter(pk=pk).exists(),
+        "roles": Membership.Role.values,
     }
     return render(request, "annotation/project.html", context)
-
-
-@require_POST
-def members(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(projects_owned(request), pk=pk)
-    if name := request.POST.get("remove"):
-        found.memberships.filter(user__username=name).exclude(role=Membership.Role.OWNER).delete()
-        messages.success(request, f"{name} is no longer a member.")
-    elif token := request.POST.get("revoke"):
-        found.invitations.filter(token=token).delete()
-    else:
-        projects.invite(found)
-    return redirect(f"{found.get_absolute_url()}#members")

@@ -2,10 +2,10 @@ from pathlib import Path
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import project_for, projects_of
+from annotation.access import WRITERS, find, project_for
 from annotation.corpus import uploads
 from annotation.corpus.parsing import IGNORE, METADATA, OUTPUTS, ROLES
 from annotation.errors import InputError
@@ -34,7 +34,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Upload, pk=pk, project__in=projects_of(request))
+    found = find(request, Upload.objects.all(), "project", pk, WRITERS)
     data = request.POST
     if "discard" in data:
         uploads.discard(found)

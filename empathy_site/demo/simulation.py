@@ -27,7 +27,7 @@ def simulate(rater: Rater, causes: Mapping[str, Sequence[int]]) -> None:
     for assignment in rater.assignments.filter(revision=0).select_related("unit").order_by("number"):
         found = Response.objects.select_related("system").in_bulk(assignment.shown)
         shown = [found[pk] for pk in assignment.shown]
-        if visitor.spec.protocol == "cause":
+        if visitor.spec.protocol == "cause" and assignment.unit:
             body = _marks(assignment.unit.detail["sentences"], causes[shown[0].text], random)
         else:
             body = _judgment(visitor.spec, shown, random)

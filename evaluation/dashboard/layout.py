@@ -72,3 +72,27 @@ def _heat_map(raters: list[str], pairs: list[Json]) -> Json:
     }
     rows = [(rater, [cells.get(frozenset((rater, other))) for other in shown]) for rater in shown]
     return {"rows": rows, "left_out": len(shared) - len(shown)}
+
+
+def side_by_side(*analyses: dict[str, Any]) -> list[tuple[str, list[dict[str, Any] | None]]]:
+    """Each comparison and each alpha, with its figures in each analysis. The primary comparison is first."""
+
+    def figures(analysis: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        picks = analysis["most_supportive"]
+        contrasts = (
+            analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
+        )
+        return {
+            f"{c['a']} − {c['b']}, {c['criterion']}": {
+                "value": c["difference"],
+                "ci": c["ci"],
+                "p": c["p_adjusted"],
+            }
+            for c in sorted(contrasts, key=lambda contrast: not contrast["primary"])
+        } | {
+            f"α, {a['criterion']}": {"value": a["alpha"], "ci": a["ci"], "p": None}
+            for a in analysis["agreement"]
+        }
+
+    sides = list(map(figures, analyses))
+    return [(name, [side.get(name) for side in sides]) for name in sides[-1] | sides[0]]

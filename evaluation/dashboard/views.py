@@ -25,7 +25,9 @@ def download(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     disposition = content_disposition_header(True, f"{study.name}-results.json") or ""
     headers = {"Content-Disposition": disposition}
-    return JsonResponse(work.results(study), headers=headers, json_dumps_params={"indent": 2})
+    return JsonResponse(
+        work.results(study, "excluded" in request.GET), headers=headers, json_dumps_params={"indent": 2}
+    )
 
 
 def items(request: HttpRequest, pk: int) -> HttpResponse:

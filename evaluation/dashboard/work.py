@@ -10,12 +10,12 @@ from django.template.loader import render_to_string
 from annotation.models import Study
 from annotation.offload import offload
 from annotation.studies.progress import cached_result, progress_of
-from evaluation.dashboard.layout import page_layout
+from evaluation.dashboard.layout import page_layout, side_by_side
 from evaluation.dashboard.trace import Trace
 
 
-def results(study: Study) -> dict[str, Any]:
-    return cached_result("results", study, lambda: offload(_analyse, study))
+def results(study: Study, with_excluded: bool = False) -> dict[str, Any]:
+    return cached_result(f"results-{with_excluded}", study, lambda: offload(_analyse, study, with_excluded))
 
 
 def figures(study: Study) -> str:
@@ -31,14 +31,16 @@ def traced_items(study: Study, trace: Trace) -> list[str]:
     return offload(_trace, study, trace)
 
 
-def _analyse(study: Study) -> dict[str, Any]:
+def _analyse(study: Study, with_excluded: bool) -> dict[str, Any]:
     from evaluation.analysis.stored import analyse_study
 
-    return analyse_study(study).as_plain_data()
+    return analyse_study(study, with_excluded=with_excluded).as_plain_data()
 
 
 def _render(study: Study, analysis: dict[str, Any]) -> str:
-    page = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
+    page: dict[str, Any] = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
+    if excluded := study.raters.exclude(exclusion="").count():
+        page["both"] = {"excluded": excluded, "rows": side_by_side(analysis, _analyse(study, True))}
     return render_to_string("evaluation/figures.html", page | page_layout(study, analysis))
 
 

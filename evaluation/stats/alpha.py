@@ -4,7 +4,7 @@ Coincidences are kept sparse and per item. A resample is then a weighted sum of 
 pairs of values that occur rather than items x values x values, so continuous scales work too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -59,17 +59,17 @@ class Coincidences:
 
     def weighted(self, weights: Values) -> Values:
         """Alpha of the groups pooled under each row of weights."""
-        return self._alphas(weights @ self.totals, weights @ self.disagreements)
+        return self.alphas(weights @ self.totals, weights @ self.disagreements)
 
     def by_group(self) -> Values:
         return np.concatenate(
             [
-                self._alphas(self.totals[rows].toarray(), self.disagreements[rows].toarray())
+                self.alphas(self.totals[rows].toarray(), self.disagreements[rows].toarray())
                 for rows in self.chunks(self.totals.shape[0])
             ]
         )
 
-    def _alphas(self, totals: Values, disagreements: Values) -> Values:
+    def alphas(self, totals: Values, disagreements: Values) -> Values:
         """One alpha per row; NaN where a row has a single value."""
         n = totals.sum(axis=1)
         if self.level == "nominal":
@@ -125,6 +125,39 @@ def krippendorff_alpha(
         reason = f"{undefined} of {resamples} resamples had no variation"
         return Alpha(level, units, items, alpha, None, raw, undefined, ci_reason=reason)
     return Alpha(level, units, items, alpha, percentile_interval(draws[~np.isnan(draws)]), raw, undefined)
+
+
+def leave_one_out(
+    values: Values, unit: Codes, rater: Codes, raters: int, level: Level
+) -> tuple[float, Values]:
+    """Alpha with everyone, and without each rater; NaN where undefined. For scales of a few points.
+
+    Leaving a rater out changes only their own units' coincidences, so all raters together cost one pass.
+    """
+    domain, value = np.unique(values, return_inverse=True)
+    counts = np.zeros((unit.max(initial=0) + 1, len(domain)))
+    np.add.at(counts, (unit, value), 1)
+    sizes, (low, high) = counts.sum(axis=1), np.triu_indices(len(domain), 1)
+
+    def column(of: Callable[[Callable[[int], Values], Values], Values]) -> Values:
+        """A sum over units: with everyone, then without each rater. `of` gets counts by value, and sizes."""
+        whole = of(lambda v: counts[:, v], sizes)
+        change = of(lambda v: counts[unit, v] - (value == v), sizes[unit] - 1) - whole[unit]
+        return np.concatenate([[0], np.bincount(rater, change, raters)]) + whole.sum()  # type: ignore[no-any-return]
+
+    def total(v: int) -> Values:
+        return column(lambda count, size: count(v) * (size > 1))
+
+    def disagreement(x: int, y: int) -> Values:
+        return column(lambda count, size: count(x) * count(y) / np.maximum(size - 1, 1))
+
+    if len(domain) < 2:
+        return np.nan, np.full(raters, np.nan)
+    totals = np.stack([total(v) for v in range(len(domain))], 1)
+    disagreements = np.stack([disagreement(int(x), int(y)) for x, y in zip(low, high, strict=True)], 1)
+    with np.errstate(invalid="ignore", divide="ignore"):  # nothing pairable is left without some raters
+        alphas = Coincidences(level, domain, None, None, low, high).alphas(totals, disagreements)
+    return float(alphas[0]), alphas[1:]
 
 
 def _resample(table: Coincidences, items: int, resamples: int, seed: int) -> Values:

@@ -6,13 +6,14 @@ from pathlib import Path
 from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import project_for, projects_of, signed_in
+from annotation.access import find, project_for, signed_in
 from annotation.forms import errors_into
 from annotation.forms.files import FilesField, on_disk
 from annotation.offload import offload
+from annotation.views.downloads import record_export
 from evaluation.training import TRAINERS
 from generation import storage
 from generation.forms import PresetForm
@@ -29,7 +30,7 @@ class TrainingForm(PresetForm):
 
 
 def _model_for(request: HttpRequest, pk: int) -> TrainedModel:
-    return get_object_or_404(TrainedModel, pk=pk, job__project__in=projects_of(request))
+    return find(request, TrainedModel.objects.all(), "job__project", pk)
 
 
 def models(request: HttpRequest, pk: int) -> HttpResponse:
@@ -68,7 +69,8 @@ def download(request: HttpRequest, pk: int) -> FileResponse:
     model = _model_for(request, pk)
     with tempfile.TemporaryDirectory() as folder:
         offload(_pack, model.bundle, path := Path(folder, "model.zip"))
-        return FileResponse(path.open("rb"), as_attachment=True, filename=f"{model.task}-{model.pk}.zip")
+        record_export(request, name := f"{model.task}-{model.pk}.zip")
+        return FileResponse(path.open("rb"), as_attachment=True, filename=name)
 
 
 def _pack(bundle: Bundle, path: Path) -> None:

@@ -6,10 +6,10 @@ from django import forms
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import dataset_for, projects_of, signed_in
+from annotation.access import dataset_for, find, signed_in
 from annotation.errors import InputError
 from annotation.forms import errors_into
 from annotation.models import Response
@@ -79,8 +79,7 @@ def _sentences(response: Response) -> list[dict[str, Any]]:
 @require_POST
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
     """The request says what the tag should be, so sending it twice changes nothing more."""
-    own = FigureTag.objects.filter(response__system__dataset__project__in=projects_of(request))
-    tag = get_object_or_404(own.select_related("response__system__dataset"), pk=pk)
+    tag = find(request, FigureTag.objects.all(), "response__system__dataset__project", pk)
     if request.POST.get("present") not in ("0", "1"):
         raise InputError("Say whether the sentence holds the figure.")
     present = request.POST["present"] == "1"

@@ -4,10 +4,10 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import project_for, projects_of
+from annotation.access import find, project_for
 from annotation.errors import quoted
 from annotation.models import Response
 from generation.jobs import states
@@ -22,7 +22,7 @@ LOG_LINES = 200
 
 def job_for(request: HttpRequest, pk: int, **conditions: Any) -> Job:
     jobs = Job.objects.defer("items").select_related("project", "dataset").filter(**conditions)
-    return get_object_or_404(jobs, pk=pk, project__in=projects_of(request))
+    return find(request, jobs, "project", pk)
 
 
 def listing(request: HttpRequest, jobs: QuerySet[Job]) -> dict[str, Any]:

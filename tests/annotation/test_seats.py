@@ -1,30 +1,15 @@
 from collections import Counter
-from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from annotation.errors import InputError
 from annotation.models import Judgment, Rater
 from annotation.raters import seats
 from annotation.studies import lifecycle
 from annotation.studies.progress import free_seats, progress_of
+from tests.crowds import CROWD, arrive, enter, lapse
 from tests.factories import RaterClient, corpus_rows, exported, finish, make_dataset, make_study, raters_of
-
-CROWD = {"completion_code": "C0DE", "tasks_per_rater": 5}
-
-
-def enter(study, pid):
-    return Client().get(f"/c/{study.crowd_token}/", {"PROLIFIC_PID": pid})
-
-
-def arrive(study, pid):
-    return RaterClient(Rater.objects.get(token=enter(study, pid).url.split("/")[2]))
-
-
-def lapse(rater):
-    Rater.objects.filter(pk=rater.rater.pk).update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
 def answers_per_item(study, **options):
@@ -46,7 +31,9 @@ def test_a_person_keeps_one_seat_and_their_exact_id(study):
     assert pid not in str(exported(study))
 
 
-@pytest.mark.parametrize("pid", ["", "{{%PROLIFIC_PID%}}", "x" * 500])
+@pytest.mark.parametrize(
+    "pid", ["", "{{%PROLIFIC_PID%}}", "x" * 500, "null", "PROLIFIC_PID", "${e://Field/id}"]
+)
 def test_a_missing_id_never_becomes_a_rater(study, pid):
     response = enter(study, pid)
     assert (response.status_code, Rater.objects.count()) == (400, 0)
@@ -57,6 +44,8 @@ def test_the_code_comes_with_the_last_answer_and_not_before(study):
     rater = arrive(study, "p1")
     assert "C0DE" not in str(rater.answer(4)) + Client().get(rater.rater.get_absolute_url()).text
     assert rater.answer() == {"task": None, "completion_code": "C0DE"}
+    assert Rater.objects.get().outcome == "completed"
+    assert "submissions/complete?cc=C0DE" in Client().get(rater.rater.get_absolute_url()).text
     lifecycle.close(study)
     assert arrive(study, "p1").get().json()["completion_code"] == "C0DE"
 

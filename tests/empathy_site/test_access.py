@@ -5,19 +5,24 @@ import re
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 from django.urls import get_resolver
 
 from annotation.corpus.uploads import receive
-from annotation.projects import create_project
+from annotation.models import Invitation, Membership, Rater, Study
+from annotation.projects import create_project, invite
 from annotation.studies import lifecycle
 from evaluation.scoring.datasets import create_scoring_job
 from evaluation.scoring.spec import ScoringSpec
 from generation.lora.recipes import PREVIEW, LoraPlain
 from generation.models import Bundle, TrainedModel
 from generation.presets import configure
+from tests.crowds import CROWD, arrive
 from tests.factories import finish, make_study, run_job
 
 OPEN_TO_ALL = ("api/", "r/", "c/", "healthz", "sign-", "join/")
+PERSON = "0123456789abcdef01234567"
+FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd)/$|/raters/|^/uploads/"
 
 
 def routes(patterns=None):
@@ -29,7 +34,10 @@ def routes(patterns=None):
 
 @pytest.fixture
 def urls(project, dataset, posts, tiny_model):
-    lifecycle.close(study := finish(make_study(dataset, "cause")))
+    study = make_study(dataset, "cause", raters=["a", "b"], crowd=CROWD)
+    arrive(study, PERSON)
+    lifecycle.close(finish(study))
+    invite(project)
     trained = project.jobs.create(kind="t5", spec={}, state="done", result={"figures": [["Items", "1"]]})
     response = dataset.systems.first().responses.first()
     preview = configure(LoraPlain, "small", {"model": tiny_model}).job_for(posts, "cpu", PREVIEW)
@@ -46,7 +54,7 @@ def urls(project, dataset, posts, tiny_model):
             job=trained, task="t5", bundle=Bundle.objects.get(job__kind="score")
         ),
     }
-    values = {"rater_pk": study.raters.first().pk, "action": "close", "number": 1}
+    values = {"rater_pk": study.raters.last().pk, "action": "close", "number": 1}
 
     def fill(route):
         own = values | {"pk": objects[route.split("/")[0]].pk} if "<" in route else {}
@@ -55,21 +63,37 @@ def urls(project, dataset, posts, tiny_model):
     return [fill(route) for route in routes() if not route.startswith(OPEN_TO_ALL)]
 
 
-def test_a_member_can_open_every_page(researcher, urls):
-    assert len(urls) > 20
-    assert {researcher.get(url).status_code for url in urls} == {200, 405}
-
-
 def test_a_stranger_is_sent_to_sign_in(client, urls):
     for url in urls:
         assert client.get(url).url.startswith("/sign-in/")
         assert client.post(url).url.startswith("/sign-in/")
 
 
-def test_a_member_of_another_project_finds_nothing(client, urls):
-    client.force_login(outsider := User.objects.create(username="outsider", is_superuser=True))
-    create_project("Theirs", outsider)
-    for url in set(urls) - {"/", "/account/"}:
-        assert client.get(url).status_code in (404, 405), url
-        assert client.post(url).status_code == 404, url
-    assert "My project" not in client.get("/").text
+@pytest.mark.parametrize("role", ["owner", "researcher", "read-only", "annotator", "another project's owner"])
+def test_every_url_as_every_role(client, project, urls, role):
+    client.force_login(user := User.objects.create(username="member", is_superuser=True))
+    if role in Membership.Role.values:
+        project.memberships.create(user=user, role=role)
+    else:
+        create_project("Theirs", user)
+    sees, pages = role in ("owner", "researcher", "read-only"), ""
+    assert len(urls) > 50
+    for url in sorted(set(urls) - {"/", "/account/"}):
+        needs = ["owner"] if re.search(FOR_OWNERS, url) else ["owner", "researcher"]
+        may_open = role in needs or not re.search(f"{FOR_OWNERS}|{FOR_WRITERS}", url)
+        page = client.get(url)
+        assert page.status_code in (405, 404 if not sees else 200 if may_open else 403), url
+        pages += b"".join(page.streaming_content).decode(errors="ignore") if page.streaming else page.text
+        with transaction.atomic():
+            status = client.post(url).status_code
+            transaction.set_rollback(True)
+        assert status < 500 and (status == 403) == (sees and role not in needs) and (sees or status == 404), (
+            url
+        )
+    pages += client.get("/").text
+    assert ("sysA" in pages) == sees
+    links = [*Rater.objects.values_list("token", flat=True), Study.objects.get().crowd_token, "C0DE"]
+    assert any(secret in pages for secret in links) == (role in ("owner", "researcher"))
+    assert [secret in pages for secret in (PERSON, Invitation.objects.get().token)] == [role == "owner"] * 2
+    with_ids = client.get(f"/studies/{Study.objects.get().pk}/export/?ids")
+    assert (with_ids.status_code == 200) == (role == "owner")

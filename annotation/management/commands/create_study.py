@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from annotation import audit
 from annotation.causes.screening import RULES
 from annotation.errors import InputError, validated
 from annotation.files.reading import decode, read_bytes
@@ -39,6 +40,7 @@ class Command(SiteCommand):
             except BaseException:
                 study.delete()
                 raise
+            audit.record(audit.COMMAND_LINE, "launched", study)
             for rule, number in study.caught.filter(kept=False).values_list("rule").annotate(Count("pk")):
                 self.note(f"{RULES[rule]}: {number:,} left out. The study's page lists them.")
         else:

@@ -1,11 +1,15 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
+from annotation import audit
 from annotation.causes.gold import export_gold, export_tagged
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
+from annotation.models import Dataset, Study
+from annotation.raters.roster import export_raters
 from annotation.studies.exporting import export_study
 
 
@@ -20,23 +24,29 @@ class Command(SiteCommand):
         parser.add_argument(
             "--all", action="store_true", help="Add answers that do not count, marked as such."
         )
-        parser.add_argument("--platform-ids", action="store_true", help="Add crowd raters' Prolific ids.")
+        parser.add_argument("--platform-ids", action="store_true", help="Add crowd raters' platform ids.")
         gold = parser.add_mutually_exclusive_group()
         gold.add_argument("--gold", action="store_true", help="A cause study's gold set; JSONL by default.")
         gold.add_argument("--tagged", action="store_true", help="The gold set as <cause>-tagged text.")
+        gold.add_argument("--raters", action="store_true", help="Each rater's outcome, consent and survey.")
         options.add_project(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        if given["gold"] or given["tagged"]:
-            if given["study"] is None:
-                raise InputError("--gold and --tagged need a study, not a dataset.")
-            export = (export_gold if given["gold"] else export_tagged)(
-                options.find_study(given["study"], given)
-            )
-        elif given["study"] is None:
-            export = export_dataset(options.find_dataset(given["dataset"], given))
+        kind = next((kind for kind in ("gold", "tagged", "raters") if given[kind]), "")
+        if given["study"] is None:
+            if kind:
+                raise InputError("--gold, --tagged and --raters need a study, not a dataset.")
+            source: Dataset | Study = (dataset := options.find_dataset(given["dataset"], given))
+            export = export_dataset(dataset)
         else:
-            export = export_study(
-                options.find_study(given["study"], given), given["all"], given["platform_ids"]
-            )
+            source = study = options.find_study(given["study"], given)
+            export = {
+                "gold": partial(export_gold, study),
+                "tagged": partial(export_tagged, study),
+                "raters": partial(export_raters, study, given["platform_ids"]),
+                "": partial(export_study, study, given["all"], given["platform_ids"]),
+            }[kind]()
         options.write_output(given, export, "jsonl" if given["gold"] else "csv")
+        audit.record_export(
+            audit.COMMAND_LINE, source.project, f"{source.name} {kind}".strip(), export.columns
+        )

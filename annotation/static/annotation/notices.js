@@ -7,17 +7,8 @@ export function notice(title, sentence, ...more) {
 }
 
 /** `reply` is the server's, once no task is left. */
-export function doneNotice({ completion_code: code, closed_rounds: closed = [], more, left }, { preview }, lostOne) {
+export function doneNotice({ closed_rounds: closed = [], more, left }, { preview }, lostOne) {
   if (preview) return notice("End of the preview", "Raters go on like this until their list is done.");
-  if (code) {
-    const href = `https://app.prolific.com/submissions/complete?cc=${encodeURIComponent(code)}`;
-    return notice(
-      "All done. Thank you!",
-      "Every answer is saved. Your completion code is",
-      element("code", { class: "completion" }, code),
-      element("a", { class: "button primary", href }, "Return to Prolific"),
-    );
-  }
   const saved = lostOne ? "Your other answers are saved." : "Every answer is saved.";
   if (left) return notice("Thank you!", `${saved} The lead has taken you off the team, so there is nothing more to do.`);
   const discussions = closed.map((n) => element("a", { class: "button", href: `rounds/${n}/` }, `Discuss round ${n}`));

@@ -2,7 +2,7 @@
 
 const TIMEOUT = 15000;
 const LONGEST_WAIT = 8000;
-const ENDED = [401, 403, 410];
+const ENDED = [401, 403, 410, 428];
 const NOT_OPEN = 423;
 
 function pause(milliseconds) {
@@ -13,7 +13,7 @@ function pause(milliseconds) {
 }
 
 export class Server {
-  /** `onTrouble` gets a sentence, or "" once all is well. `onEnded` gets why the link no longer works. */
+  /** `onTrouble` gets a sentence, or "" once all is well. `onEnded` gets the refusal that ends the page. */
   constructor({ api, token }, onTrouble, onEnded) {
     Object.assign(this, { api, token, onTrouble, onEnded });
   }
@@ -36,7 +36,7 @@ export class Server {
       if (reply?.status === NOT_OPEN) {
         this.onTrouble(`${reply.data.detail} This page goes on by itself when it opens.`);
       } else if (reply && ENDED.includes(reply.status)) {
-        this.onEnded(reply.data.detail);
+        this.onEnded(reply.data);
         return new Promise(() => {});
       } else if (reply && (reply.status === 200 || reply.data.code)) {
         this.onTrouble("");

@@ -3,6 +3,7 @@
 
 import { byId } from "./dom.js";
 import { announceGuidelines, toggleGuidelines } from "./guidelines.js";
+import { listenForKeys } from "./keys.js";
 import { doneNotice, notice } from "./notices.js";
 import { Outbox } from "./outbox.js";
 import { PreviewServer, Server } from "./server.js";
@@ -34,6 +35,10 @@ function remember({ task, next }) {
     total = one.total; // it changes at a launch, and when rounds open or work is reassigned
     if (one.guidelines > config.guidelines) updateGuidelines();
     const held = tasks.get(one.number);
+    if (one.skipped) {
+      tasks.set(one.number, one);
+      continue;
+    }
     if (held?.id === one.id) {
       // What other people can change is taken over: corrected sentences, suggestions, a closed round.
       const shared = ({ sentences, suggested, locked }) => ({ sentences, suggested, locked });
@@ -43,7 +48,7 @@ function remember({ task, next }) {
       continue;
     }
     for (const { id, answer, body } of outbox.entries()) {
-      if (id === one.id) Object.assign(one, { answer, revision: body.revision + 1, draft: undefined });
+      if (id === one.id) Object.assign(one, { answer, skipped: body.skip, revision: body.revision + 1, draft: undefined });
     }
     tasks.set(one.number, one);
     if (current?.task.number === one.number) showTask(one); // the one on screen was handed to someone else
@@ -62,14 +67,17 @@ async function load(wanted) {
   return tasks.get(wanted);
 }
 
-async function go(wanted) {
+/** A skipped task is never shown again: it is passed over, in the direction of `step`. */
+async function go(wanted, step = 1) {
   if (ended) return;
+  if (wanted < 1) return go(1);
   number = wanted;
   if (wanted > total) return finish();
   if (!tasks.has(wanted)) showNotice("One moment", "The next task is on its way.");
   const task = tasks.get(wanted) ?? (await load(wanted));
   if (number !== wanted || ended) return;
-  if (task) showTask(task);
+  if (task?.skipped) go(wanted + step, step);
+  else if (task) showTask(task);
   else go(total + 1); // it was handed to someone else, so ask what is left
 }
 
@@ -83,6 +91,7 @@ async function finish() {
 async function lookForWork(end) {
   const { data } = await server.request("GET", "");
   if (number !== end || current) return; // the rater went back meanwhile
+  if (!data.task && (data.step || config.crowd)) return location.reload(); // the survey, or the way out
   // Rounds may have closed and work may have moved, so nothing held is current.
   if (data.task || data.closed_rounds) tasks.clear();
   if (data.task) return remember(data), go(data.task.number);
@@ -100,6 +109,7 @@ function present(node) {
   Object.assign(byId("progress"), { max: total || 1, value: Math.max(0, number - 1) });
   byId("back").disabled = ended || number <= 1;
   byId("next").hidden = !current;
+  byId("skip").hidden = !config.skipping || !current || Boolean(current.task.revision);
   byId("hint").textContent = "";
   // Only a revision needs its place kept; otherwise a reload should find the first open task.
   history.replaceState(null, "", current?.task.answer && !config.preview ? `#${number}` : location.pathname);
@@ -128,8 +138,10 @@ function showNotice(title, sentence) {
   present(notice(title, sentence));
 }
 
-function showEnded(reason) {
+function showEnded({ code, detail: reason }) {
   ended = true;
+  // The link itself knows what comes next: a step, or a way out for someone whose study has closed.
+  if (code === "step" || (code === "closed" && config.crowd)) return location.reload();
   const unsaved = outbox.entries().length;
   showTrouble("");
   showNotice("No further answers", unsaved ? `${reason} Answers that could not be saved: ${unsaved}.` : reason);
@@ -185,6 +197,28 @@ function submit() {
   go(number + 1);
 }
 
+function askToSkip() {
+  const dialog = byId("skipping");
+  const { task } = current;
+  dialog.querySelector("form").reset();
+  dialog.returnValue = "";
+  dialog.showModal();
+  dialog.onclose = async () => {
+    if (!dialog.returnValue || current?.task !== task) return;
+    clearTimeout(draftTimer);
+    const body = { skip: dialog.returnValue, comment: dialog.querySelector("textarea").value, revision: 0 };
+    outbox.add({ id: task.id, number, body });
+    Object.assign(task, { skipped: true, revision: 1 });
+    storage.remove(`draft:${task.id}`);
+    // What follows is fetched afresh, since it could be the same item again.
+    const following = number + 1;
+    for (const [n, held] of tasks) if (!held.revision) tasks.delete(n);
+    showNotice("One moment", "The next task is on its way.");
+    await outbox.flush();
+    if (number === following - 1) go(following);
+  };
+}
+
 async function deliver(entry, isPending) {
   let reply = await server.request("PUT", `${entry.id}/`, entry.body);
   while (reply.status === 409 && isPending() && (await wantsToReplace(entry.number))) {
@@ -199,7 +233,7 @@ async function deliver(entry, isPending) {
   if (reply.status === 409) return;
   const gone = reply.status !== 400; // its round has closed, or it was handed to someone else
   lostOne ||= gone;
-  if (!gone) storage.set(`draft:${entry.id}`, { revision: entry.body.revision, draft: entry.answer });
+  if (!gone && entry.answer) storage.set(`draft:${entry.id}`, { revision: entry.body.revision, draft: entry.answer });
   // After this entry has left the outbox, so that the task is not taken for answered.
   setTimeout(async () => {
     await go(gone ? total + 1 : entry.number);
@@ -218,33 +252,14 @@ function wantsToReplace(taskNumber) {
 
 // Input
 
-const back = () => number > 1 && go(number - 1);
+const back = () => number > 1 && go(number - 1, -1);
 
-function press(event) {
-  const key = event.key.toLowerCase();
-  const open = document.querySelector("dialog[open]");
-  if (event.ctrlKey || event.metaKey || event.altKey || (open && open.id !== "guidelines")) return false;
-  if (event.target.matches("input:not([type])") && key !== "enter") return key === "escape" && !event.target.blur();
-  const onButton = event.target.closest("button, a") && (key === "enter" || key === " ");
-  if (event.repeat && !key.startsWith("arrow")) return !open && key !== "tab"; // a held key must not answer
-  if (key === "g" || key === "?" || (open && key === "enter")) toggleGuidelines();
-  else if (open || onButton) return false;
-  else if (key === "enter") submit();
-  else if (key === "b") back();
-  else return current?.view.controls.press(key);
-  return true;
-}
-
-document.addEventListener("keydown", (event) => {
-  document.body.classList.add("keyboard");
-  if (press(event)) event.preventDefault();
-});
-document.addEventListener("pointerdown", () => document.body.classList.remove("keyboard"));
+listenForKeys({ enter: submit, b: back }, () => current?.view.controls);
 document.addEventListener("visibilitychange", () => current && tick(document.hidden));
 addEventListener("beforeunload", (event) => !ended && outbox.entries().length && event.preventDefault());
 byId("next").onclick = submit;
 byId("back").onclick = back;
-byId("open-guidelines").onclick = () => toggleGuidelines();
+byId("skip").onclick = askToSkip;
 byId("guidelines").onclose = () => storage.set("briefed", config.guidelines ?? 1);
 
 // Start
@@ -260,4 +275,4 @@ while (pending.has(first)) first++;
 await go(Number.isInteger(revising) && revising >= 1 && revising < first ? revising : first);
 const briefed = storage.get("briefed");
 if (current && briefed && briefed < config.guidelines) announceGuidelines();
-else if (current && number === 1 && !current.task.answer && !briefed) toggleGuidelines();
+else if (current && number === 1 && !current.task.answer && !briefed && !config.briefed) toggleGuidelines();

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
+from evaluation.quality.terminal import quality_text
 from evaluation.terminal import analysis_text, rounds_text
 
 
@@ -30,6 +31,10 @@ class Command(SiteCommand):
             "--primary", nargs=3, metavar=("A", "B", "CRITERION"), help="A file's primary comparison."
         )
         parser.add_argument("--rounds", action="store_true", help="Add a cause study's agreement by round.")
+        parser.add_argument(
+            "--with-excluded", action="store_true", help="Count a study's excluded raters too."
+        )
+        parser.add_argument("--quality", action="store_true", help="Add a study's rater quality.")
         options.add_map(parser)
         options.add_project(parser)
         options.add_format(parser)
@@ -42,17 +47,21 @@ class Command(SiteCommand):
         from evaluation.analysis.result import analyse
         from evaluation.analysis.stored import analyse_study
         from evaluation.causes.agreement import agreement_by_round
+        from evaluation.quality.habits import rater_quality
 
-        by_round = {}
-        if given["rounds"] and given["file"]:
-            raise InputError("--rounds needs --study.")
+        added: dict[str, Any] = {}
+        for option in ("rounds", "with_excluded", "quality"):
+            if given[option] and given["file"]:
+                raise InputError(f"--{option.replace('_', '-')} needs --study.")
         if given["file"] is None:
             if given["primary"] or given["scale"] or given["map"]:
                 raise InputError("--primary, --scale and --map are for files. A study fixed these at launch.")
             study = options.find_study(given["study"], given)
-            analysis = analyse_study(study, given["level"])
+            analysis = analyse_study(study, given["level"], given["with_excluded"])
             if given["rounds"]:
-                by_round = {"rounds": agreement_by_round(study)}
+                added["rounds"] = agreement_by_round(study)
+            if given["quality"]:
+                added["quality"] = rater_quality(study)
         else:
             judgments = loading.read_judgments(
                 given["file"], options.mapping(given, loading.ALIASES), given["scale"]
@@ -60,7 +69,10 @@ class Command(SiteCommand):
             if given["primary"]:
                 judgments = loading.with_primary(judgments, *given["primary"])
             analysis = analyse(judgments, given["level"])
-        document = analysis.as_plain_data() | by_round
-        self.report(
-            given, document, lambda: analysis_text(document) + rounds_text(by_round.get("rounds", []))
-        )
+        document = analysis.as_plain_data() | added
+
+        def text() -> str:
+            quality = quality_text(added["quality"]) if given["quality"] else ""
+            return analysis_text(document) + rounds_text(added.get("rounds", [])) + quality
+
+        self.report(given, document, text)

@@ -1,0 +1,27 @@
+"""Who did what. Neither table holds an IP address or a platform id."""
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.projects import Project
+from annotation.models.studies import Rater, Study
+from annotation.names import MAX_NAME
+
+
+class Event(models.Model):
+    """A line of a project's audit log. It names a rater by reference, so that erasing them reaches it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="events")
+    rater = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="events")
+    actor = models.CharField(max_length=MAX_NAME)
+    action = models.CharField(max_length=40)
+    detail = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Knock(models.Model):
+    """A recent try at signing in, or at resetting a password."""
+
+    key = models.CharField(max_length=64, db_index=True)  # a keyed digest of the name that was typed
+    created = models.DateTimeField(default=timezone.now, db_index=True)

@@ -1,0 +1,67 @@
+"""Takes in Prolific's side of a study: its demographic export, or what its API lists."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.db import transaction
+
+from annotation.errors import InputError, quoted
+from annotation.files.reading import read_table
+from annotation.files.table import vocabulary
+from annotation.models import Study, Submission
+from annotation.names import MAX_NAME
+from annotation.pay.ledger import APPROVED, AWAITING
+
+ALIASES = {
+    "participant": ["Participant id"],
+    "key": ["Submission id", "session_id"],
+    "status": ["Status"],
+    "code": ["Completion code", "entered_code"],
+    "seconds": ["Time taken"],
+}
+NUMBER = re.compile(r"\d{1,9}([.,]\d+)?")
+
+
+def as_submission(participant: str, key: str, status: str, code: str = "", seconds: str = "") -> Submission:
+    """Prolific spells a status with spaces, hyphens or underscores."""
+    texts = {
+        "participant": participant,
+        "key": key,
+        "status": re.sub(r"[\s_\-]+", " ", status.upper()),
+        "code": code,
+    }
+    time = float(seconds.replace(",", ".")) if NUMBER.fullmatch(seconds.strip()) else None
+    return Submission(
+        seconds=time, **{name: text.replace("\0", "").strip()[:MAX_NAME] for name, text in texts.items()}
+    )
+
+
+def read_export(name: str, path: Path) -> list[Submission]:
+    table = read_table(path, vocabulary(ALIASES), name)
+    roles = table.roles(ALIASES, {})
+    for role in ("participant", "key", "status"):
+        if role not in roles.values():
+            raise table.missing(ALIASES[role][0])
+    found = []
+    for number, row in table.rows:
+        found.append(one := as_submission(**{role: str(row[index]) for index, role in roles.items()}))
+        if not (one.participant and one.key and one.status):
+            raise table.error(number, "Participant id, Submission id and Status cannot be empty")
+    return found
+
+
+@transaction.atomic
+def store_submissions(study: Study, submissions: Iterable[Submission]) -> int:
+    """They replace the earlier ones. Of a participant's several, one that can be paid stands."""
+    in_order = sorted(submissions, key=lambda one: (one.status == APPROVED, one.status == AWAITING))
+    latest = {one.participant: one for one in in_order}
+    ours = set(study.raters.exclude(platform_id="").values_list("platform_id", flat=True))
+    if latest and ours and ours.isdisjoint(latest):
+        raise InputError(
+            f"None of these participants took part in {quoted(study.name)}. Are they another study's?"
+        )
+    study.submissions.all().delete()
+    for one in latest.values():
+        one.study = study
+    return len(Submission.objects.bulk_create(latest.values()))

@@ -1,0 +1,58 @@
+"""One rater's page: their record, and what can be done about them."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation import audit
+from annotation.access import OWNERS, WRITERS, require_role, signed_in, study_for
+from annotation.errors import InputError
+from annotation.models import Rater
+from annotation.models.projects import new_token
+from annotation.projects import member_ids
+from annotation.raters import seats
+from annotation.raters.erasing import erase, same_person
+from annotation.studies.progress import raters_with_progress
+
+
+def rater(request: HttpRequest, pk: int, rater_pk: int) -> HttpResponse:
+    study = study_for(request, pk, WRITERS)
+    found = get_object_or_404(raters_with_progress(study).exclude(outcome=Rater.Outcome.ERASED), pk=rater_pk)
+    if request.method == "POST":
+        try:
+            messages.success(request, _act(request, found))
+            return redirect(study)
+        except InputError as error:
+            messages.error(request, str(error))
+    context = {"study": study, "rater": found, "members": member_ids(study.project_id).items()}
+    return render(request, "annotation/rater.html", context | {"studies": same_person(found).count()})
+
+
+def _act(request: HttpRequest, rater: Rater) -> str:
+    """Returns what was done."""
+    data, actor = request.POST, signed_in(request).username
+    if "erase" in data:
+        require_role(request, OWNERS)
+        if data["erase"].strip() != rater.name:
+            raise InputError(f"To erase this person, type {rater.name}.")
+        studies = erase(rater)
+        audit.record(
+            actor, "erased a person", rater.study, done := f"from {studies} of this project's studies"
+        )
+        return f"The person is erased {done}. Backups and exports made earlier still hold them."
+    if "revoke" in data:
+        Rater.objects.filter(pk=rater.pk).update(token=new_token())
+        audit.record(actor, "revoked the link of", rater)
+        return f"The old link of {rater.name} no longer works. Their work is kept under a new one."
+    if "member" in data and not rater.platform_id:
+        user = member_ids(rater.study.project_id).get(data["member"])
+        Rater.objects.filter(pk=rater.pk).update(user=user)
+        return f"This work is on {data['member'] if user else 'nobody'}'s home page."
+    if "reinstate" in data:
+        lost = seats.reinstate(rater)
+        audit.record(actor, "reinstated", rater)
+        taken = f" Others took {lost} of their seats meanwhile; answers there do not count." if lost else ""
+        return f"{rater.name} counts again.{taken}"
+    seats.exclude(rater, reason := data.get("reason", "").replace("\0", ""))
+    audit.record(actor, "excluded", rater, reason.strip())
+    return f"{rater.name} is excluded. Their answers stay on record."

@@ -1,0 +1,1 @@
+"""How each rater works. It flags, and never excludes anyone."""
