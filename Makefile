@@ -10,7 +10,7 @@ run: .venv/installed
 	@exec $(BIN)/empathy-site serve --demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -142,7 +142,7 @@ class Assignment(models.Model):
     class Skip(models.TextChoices):
         DISTRESSING = "distressing"
         BROKEN = "broken"
-        REPEAT = "repeat"  # of an item that the rater skipped
+        REPEAT = "repeat"  # another task on an item that the rater skipped
 
     unit = models.ForeignKey(Unit, models.CASCADE, null=True, related_name="assignments", db_index=False)
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal
 
-from django.db.models import Sum
+from django.db.models import F, Sum
 from django.utils import timezone
 
 from annotation.models import Bonus, BonusBatch, Rater, Study, Submission
 from annotation.pay.terms import LEAST_HOURLY, Terms, cents, terms_of
-from annotation.raters.leaving import exit_for
+from annotation.raters.leaving import exit_for, finish
 from annotation.studies.progress import raters_with_progress
 
 Outcome = Rater.Outcome
@@ -76,8 +76,11 @@ def ledger_of(study: Study) -> Ledger:
     submissions = {one.participant: one for one in study.submissions.all()}
     sent = Bonus.objects.filter(batch__study=study).exclude(batch__state=BonusBatch.State.SET_UP)
     paid = dict(sent.values_list("rater").annotate(Sum("cents")))
+    crowd_raters = raters_with_progress(study).exclude(platform_id="")
+    for unsettled in crowd_raters.filter(outcome="", done=F("tasks")):  # type: ignore[misc]
+        finish(unsettled.pk, study.spec)  # the site stopped between their last answer and their code
     lines, mismatches, known = [], [], bool(submissions)
-    for rater in raters_with_progress(study).exclude(platform_id=""):
+    for rater in crowd_raters:
         submission = submissions.pop(rater.platform_id, None)
         advice, why, due = _judge(rater, submission.status if submission else "", terms, study)
         lines.append(
@@ -113,7 +116,11 @@ def _judge(rater: Any, status: str, terms: Terms, study: Study) -> tuple[Advice,
             reward + bonus,
         )
     if completed:
-        return "approve", "Completed.", bonus
+        return (
+            "approve",
+            f"Completed{f', skipping {rater.skipped} of {rater.tasks} tasks' * bool(rater.skipped)}.",
+            bonus,
+        )
     if rater.outcome == Outcome.FAILED_CHECK:
         return "review", "Failed the attention checks. Decide on Prolific.", 0
     at_work = rater.lease_until and rater.lease_until > timezone.now() and study.state != Study.State.CLOSED

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import orjson
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.bulk import as_json
@@ -11,7 +13,7 @@ from annotation.models import Assignment
 from annotation.protocols.base import Json, is_integer
 from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
-from annotation.raters.checks import drop_repeat
+from annotation.raters.checks import Probe
 from annotation.raters.seats import release, retake_seat
 from annotation.raters.tasks import Task, find_task
 from annotation.raters.visitor import RefusedError, Visitor
@@ -84,11 +86,28 @@ def _skip(visitor: Visitor, task: Task, body: Json) -> int:
     if task.revision:
         raise InputError("This task has an answer already, so it cannot be skipped.")
     lock_study(visitor.study)
-    release(own := Assignment.objects.filter(pk=task.id))
-    own.update(revision=1, skip=body["skip"], comment=comment.strip(), draft="")
-    if unit := own.get().unit_id:
-        drop_repeat(visitor.rater, unit)
+    own, open_tasks = (
+        Assignment.objects.get(pk=task.id),
+        Assignment.objects.filter(rater=visitor.rater, revision=0),
+    )
+    again = _same_item(
+        own, open_tasks, task.screen.context, whole=body["skip"] == Assignment.Skip.DISTRESSING
+    )
+    release(skipped := open_tasks.filter(pk__in=[task.id, *again]))
+    skipped.update(revision=1, skip=Assignment.Skip.REPEAT, draft="")
+    Assignment.objects.filter(pk=task.id).update(skip=body["skip"], comment=comment.strip())
     return 1
+
+
+def _same_item(own: Assignment, others: QuerySet[Assignment], context: str, whole: bool) -> list[int]:
+    """The tasks that repeat this one. With `whole`, all that show its message, whatever the responses."""
+    probes = {
+        pk: Probe(**orjson.loads(text)) for pk, text in others.filter(unit=None).values_list("pk", "probe")
+    }
+    if not whole:
+        return [pk for pk, probe in probes.items() if own.unit_id and probe.unit == own.unit_id]
+    real = others.filter(unit__item__context=context).values_list("pk", flat=True)
+    return [*real, *(pk for pk, probe in probes.items() if probe.context == context)]
 
 
 def save_draft(visitor: Visitor, task_id: int, body: Json) -> None:

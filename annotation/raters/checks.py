@@ -15,7 +15,7 @@ import orjson
 from django.db.models import F, QuerySet
 
 from annotation.bulk import as_json
-from annotation.models import Assignment, Judgment, Rater, Response, Unit
+from annotation.models import Judgment, Rater, Response, Unit
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Json, Screen
 from annotation.studies.crowd_spec import KnownItem
@@ -131,10 +131,3 @@ def judge_checks(spec: StudySpec, raters: QuerySet[Rater]) -> dict[int, dict[str
             continue
         found[rater].setdefault(probe.kind, []).append(score)
     return found
-
-
-def drop_repeat(rater: int, unit: int) -> None:
-    """Whoever skipped an item is not shown it again."""
-    for check in Assignment.objects.filter(rater=rater, unit=None, revision=0):
-        if orjson.loads(check.probe)["unit"] == unit:
-            Assignment.objects.filter(pk=check.pk).update(revision=1, skip=Assignment.Skip.REPEAT)

@@ -39,9 +39,8 @@ def erase(rater: Rater) -> int:
 def _erase_from_study(rater: Rater) -> None:
     study = rater.study
     in_rounds = bool(study.spec.rounds)
-    if in_rounds and study.rounds.filter(state=Round.State.OPEN).exists():
-        set_left(study, rater.name, True)
-    team = lock_team(study) if in_rounds else []
+    if in_rounds:
+        lock_team(study)
     leave(rater := Rater.objects.select_for_update(no_key=True).get(pk=rater.pk), Rater.Outcome.WITHDRAWN)
     delete_answers(rater)
     rater.assignments.all().delete()
@@ -66,4 +65,6 @@ def _erase_from_study(rater: Rater) -> None:
     )
     if in_rounds:
         study.units.update(free_seats=0)  # rounds deal their work; they have no seats to take
-        recount_seats(study, team)
+        if study.rounds.filter(state=Round.State.OPEN).exists():
+            set_left(study, name, True)
+        recount_seats(study, lock_team(study))

@@ -49,7 +49,7 @@ def finish(rater: int, spec: StudySpec) -> Rater:
         unfinished.update(
             outcome=Outcome.FAILED_CHECK if failed else Outcome.COMPLETED,
             step=Step.SURVEY if spec.steps.survey else "",
-            finished=timezone.now(),
+            finished=F("last_seen"),
             lease_until=None,
         )
     return Rater.objects.get(pk=rater)

@@ -18,14 +18,18 @@ from annotation.studies.progress import raters_with_progress
 def rater(request: HttpRequest, pk: int, rater_pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
     found = get_object_or_404(raters_with_progress(study).exclude(outcome=Rater.Outcome.ERASED), pk=rater_pk)
+    status = 200
     if request.method == "POST":
         try:
             messages.success(request, _act(request, found))
             return redirect(study)
         except InputError as error:
             messages.error(request, str(error))
+            status = 400
     context = {"study": study, "rater": found, "members": member_ids(study.project_id).items()}
-    return render(request, "annotation/rater.html", context | {"studies": same_person(found).count()})
+    return render(
+        request, "annotation/rater.html", context | {"studies": same_person(found).count()}, status=status
+    )
 
 
 def _act(request: HttpRequest, rater: Rater) -> str:

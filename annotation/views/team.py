@@ -32,7 +32,7 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
             project.invitations.filter(token=token).delete()
         else:
             invitation = projects.invite(project, data.get("role", Membership.Role.RESEARCHER))
-            audit.record(actor, "invited", project, f"as {invitation.role}")
+            audit.record(actor, "invited someone", project, f"as {invitation.role}")
     except InputError as error:
         messages.error(request, str(error))
     still_in = project.memberships.filter(user=signed_in(request)).exclude(role=Membership.Role.ANNOTATOR)

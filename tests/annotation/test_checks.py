@@ -12,7 +12,7 @@ CAUSE = {"use": "gold", "context": POST, "responses": ["Call me."], "causes": ["
 
 @pytest.fixture(params=["ab", "rating", "cause"])
 def study(request, project):
-    gold = {"ab": known("gold", "gold"), "rating": known("gold", "gold", responses=3), "cause": [CAUSE] * 2}
+    gold = {"ab": known("gold", "gold"), "rating": known("gold", "gold"), "cause": [CAUSE] * 2}
     rows = corpus_rows(20)
     if request.param == "cause":
         rows = [["id", "post", "reference"], *([n, f"Day {n}. {POST}", "Oh."] for n in range(20))]

@@ -208,3 +208,11 @@ def test_people_from_an_earlier_study_are_kept_out(dataset):
 def test_a_spec_that_cannot_work_is_refused(dataset, spec, cause):
     with pytest.raises((InputError, ValueError), match=cause):
         make_study(dataset, **spec)
+
+
+def test_a_distressing_message_does_not_return_with_other_responses(dataset):
+    spec = {"systems": ["sysA", "sysB", "sysC"], "checks": {"attention": 0.5}}
+    (rater,) = raters_of(study := make_study(dataset, items=2, raters=["ann"], **spec))
+    rater.put(task := rater.task(), {"skip": "distressing"})
+    assert task["turns"] not in [one["turns"] for one in work(rater)[0]]
+    assert (free_seats(study), len(exported(study))) == (3, 3 * 3)

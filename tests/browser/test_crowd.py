@@ -71,7 +71,7 @@ def test_from_the_link_to_the_completion_code(site, new_page):
     accessible(page)
     press(page, "Skip", "Skip this item")
     accessible(page)
-    press(page, "It is distressing", "2 of 6")
+    press(page, "It is broken", "2 of 6")
     answer(page)
     press(page, "Next", "3 of 6")
     expect(page.locator("#saved")).to_have_text("Saved")

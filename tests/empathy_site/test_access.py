@@ -87,9 +87,12 @@ def test_every_url_as_every_role(client, project, urls, role):
         with transaction.atomic():
             status = client.post(url).status_code
             transaction.set_rollback(True)
-        assert status < 500 and (status == 403) == (sees and role not in needs) and (sees or status == 404), (
-            url
-        )
+        if not sees:
+            assert status == 404, url
+        elif role not in needs:
+            assert status == (404 if re.match(r"/jobs/\d+/start/", url) else 403), url  # not that kind of job
+        else:
+            assert status in (200, 302, 400, 404), url
     pages += client.get("/").text
     assert ("sysA" in pages) == sees
     links = [*Rater.objects.values_list("token", flat=True), Study.objects.get().crowd_token, "C0DE"]

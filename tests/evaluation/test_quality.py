@@ -25,9 +25,7 @@ def test_leave_one_out_alpha_is_krippendorffs_on_the_other_raters(level):
 def study(project):
     checks = {"attention": 0.1, "gold": 0.1, "repeats": 0.1}
     spec = {"raters_per_item": 4, "crowd": CROWD | {"tasks_per_rater": 20}, "checks": checks}
-    study = make_study(
-        make_dataset(project, corpus_rows(20)), "rating", known=known("gold", "gold", responses=3), **spec
-    )
+    study = make_study(make_dataset(project, corpus_rows(20)), "rating", known=known("gold", "gold"), **spec)
     for n in range(3):
         work(arrive(study, f"careful{n}"), seconds=30 + n)
     work(arrive(study, "cheat"), careless, seconds=2)
@@ -39,7 +37,7 @@ def test_a_cheat_is_flagged_and_still_counts(researcher, study, as_json, command
     cheat, *others = found["quality"]["raters"]
     assert cheat["flags"] == ["attention", "gold", "fast", "straight-lining", "position"]
     assert [row["flags"] for row in others] == [[]] * 3 and len(found["raters"]) == 4
-    assert (cheat["alpha_without"], cheat["position"]["p"]) == (1, pytest.approx(3 * 3.0**-20))
+    assert (cheat["alpha_without"], cheat["position"]["p"]) == (1, pytest.approx(2 * 2.0**-20))
     assert found["quality"]["alpha"] == pytest.approx(found["agreement"][0]["alpha"])
     careful_mean = np.mean(
         [

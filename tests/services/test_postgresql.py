@@ -6,7 +6,16 @@ import sys
 def test_the_suites_that_use_a_database_pass_on_postgresql_too(new_postgres_database, pytestconfig):
     suites = ["annotation", "empathy_site", "generation/test_jobs.py", "evaluation/test_dashboard.py"]
     suites += ["evaluation/test_analyze.py", "evaluation/test_scoring.py", "evaluation/test_causes.py"]
-    suites += ["evaluation/test_leaderboard.py", "evaluation/test_comparison.py"]
+    suites += [
+        "evaluation/test_leaderboard.py",
+        "evaluation/test_comparison.py",
+        "evaluation/test_quality.py",
+    ]
+    suites += [
+        "evaluation/test_ablation.py",
+        "generation/test_training_sets.py",
+        "generation/test_figurative.py",
+    ]
     done = subprocess.run(
         [
             sys.executable,

@@ -50,7 +50,7 @@ def take_part(link, person, kind):
             checked(requests.post(f"{page.url}withdraw/", {"answers": "delete"}, timeout=120))
             continue
         body = (careless if kind == "cheats" else attentive)("ab", task)
-        body = {"skip": "distressing"} if kind == "skips" and task["number"] == 1 else body
+        body = {"skip": "broken"} if kind == "skips" and task["number"] == 1 else body
         twice(lambda: rater.put(task, body))  # noqa: B023
     return requests.get(rater.url, headers=rater.headers, timeout=120).json()["completion_code"]
 
