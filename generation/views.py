@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -6,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.access import dataset_for, find, signed_in
 from annotation.corpus.browsing import item_views
+from annotation.corpus.filters import Selection
 from annotation.errors import InputError
 from annotation.forms import errors_into
 from annotation.models import Response
@@ -35,7 +37,11 @@ def generate(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     kind = registered(METHODS, request.GET.get("method", next(iter(METHODS))))
     form = GenerationForm(dataset, request.POST or None, kind=kind, preset=request.GET.get("preset", "small"))
-    form.initial["trained"] = request.GET.get("trained")
+    number = request.GET.get("trained", "")
+    form.initial["trained"] = int(number) if number.isdecimal() and len(number) < 18 else None
+    with suppress(InputError):  # it has no trained model yet, which sending the form explains
+        method = kind.model_construct(trained=form.initial["trained"])
+        form.initial["sample"] = method.held_out(dataset, Selection()).sample
     if form.is_valid():
         with errors_into(form):
             spec, queue = form.spec(signed_in(request).is_superuser), form.chosen_queue()

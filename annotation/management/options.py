@@ -120,9 +120,14 @@ def selection(given: Given, dataset: Dataset | None = None) -> Selection:
     wanted = {"split": given["split"], "turns": given["turns"], "where": dict(given["where"])}
     chosen = {"sample": given["sample"], "filter": wanted, "items": given["limit"], "seed": given["seed"]}
     found = validated(Selection, chosen)
-    if dataset and found.items and found.items >= matching(dataset, found.held_out(splits(dataset))).count():
-        found.items = None  # a limit is a ceiling, not a size to reach
-    return found
+    return at_most(dataset, found) if dataset else found
+
+
+def at_most(dataset: Dataset, chosen: Selection) -> Selection:
+    """A limit is a ceiling, not a size to reach."""
+    if chosen.items and chosen.items >= matching(dataset, chosen.held_out(splits(dataset))).count():
+        return chosen.model_copy(update={"items": None})
+    return chosen
 
 
 def find_project(given: Given) -> Project:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from annotation.errors import InputError, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import vocabulary
 from annotation.models import Study, Submission
-from annotation.names import MAX_NAME
+from annotation.names import MAX_NAME, name_key
 from annotation.pay.ledger import APPROVED, AWAITING
 
 ALIASES = {
@@ -20,7 +21,16 @@ ALIASES = {
     "code": ["Completion code", "entered_code"],
     "seconds": ["Time taken"],
 }
-NUMBER = re.compile(r"\d{1,9}([.,]\d+)?")
+THOUSANDS = re.compile(r"\s|,(?=\d{3}\b)|\.(?=\d{3},)")
+SHORTEST, LONGEST = 5, 10**7  # seconds
+
+
+def _seconds(cell: str) -> float | None:
+    """None for what cannot be a submission's time, such as 1.239 for 1,239. The site's own then serves."""
+    with suppress(ValueError):
+        if SHORTEST <= (seconds := float(THOUSANDS.sub("", cell).replace(",", "."))) <= LONGEST:
+            return seconds
+    return None
 
 
 def as_submission(participant: str, key: str, status: str, code: str = "", seconds: str = "") -> Submission:
@@ -28,12 +38,12 @@ def as_submission(participant: str, key: str, status: str, code: str = "", secon
     texts = {
         "participant": participant,
         "key": key,
-        "status": re.sub(r"[\s_\-]+", " ", status.upper()),
+        "status": re.sub(r"[\s_\-]+", " ", name_key(status).upper()),
         "code": code,
     }
-    time = float(seconds.replace(",", ".")) if NUMBER.fullmatch(seconds.strip()) else None
     return Submission(
-        seconds=time, **{name: text.replace("\0", "").strip()[:MAX_NAME] for name, text in texts.items()}
+        seconds=_seconds(seconds),
+        **{name: text.replace("\0", "").strip()[:MAX_NAME] for name, text in texts.items()},
     )
 
 

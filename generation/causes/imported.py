@@ -1,6 +1,7 @@
 """Takes in causes that were marked elsewhere: as offsets, as tagged text, or as quotations."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import accumulate
@@ -50,6 +51,7 @@ def import_causes(dataset: Dataset, name: str, path: Path, chosen: Mapping[str, 
             if key not in posts:
                 raise InputError(f"{quoted(dataset.name)} has no item {quoted(key)}")
             item, text = posts[key]
+            reply = reply if reply in replies[item] else reply.removesuffix(".0")  # as pandas writes a number
             if reply and reply not in replies[item]:
                 raise InputError(
                     f"item {quoted(key)} has no reply {quoted(reply)}, only {listed(replies[item])}"
@@ -77,9 +79,14 @@ def _from_offsets(text: str, cell: str) -> list[list[int]]:
         raise InputError(f"spans must be like [[0, 41], [88, 120]], not {quoted(cell)}") from None
 
 
+def _bare(text: str) -> str:
+    """Without white space, and with accents apart from their letters: files rarely keep either as it was."""
+    return unicodedata.normalize("NFD", "".join(text.split()))
+
+
 def _places(text: str) -> tuple[str, list[int]]:
-    """The text without white space, which files rarely keep as it was, and each character's offset."""
-    return "".join(text.split()), [n for n, character in enumerate(text) if not character.isspace()]
+    """The bare text, and the offset that each of its characters came from."""
+    return _bare(text), [n for n, character in enumerate(text) for _ in _bare(character)]
 
 
 def _from_tags(text: str, cell: str) -> list[list[int]]:
@@ -88,7 +95,7 @@ def _from_tags(text: str, cell: str) -> list[list[int]]:
         raise InputError("a <cause> tag lacks its partner")
     # This site's own export escapes what looks like a tag.
     for own in (parts, [re.sub("&(lt|amp);", lambda m: "<" if m[1] == "lt" else "&", one) for one in parts]):
-        pieces = ["".join(part.split()) for part in own]
+        pieces = list(map(_bare, own))
         if "".join(pieces) == bare:
             ends = list(accumulate(map(len, pieces)))
             return [
@@ -98,7 +105,7 @@ def _from_tags(text: str, cell: str) -> list[list[int]]:
 
 
 def _from_quote(text: str, cell: str) -> list[list[int]]:
-    (bare, places), words = _places(text), "".join(cell.split())
+    (bare, places), words = _places(text), _bare(cell)
     found = [match.span() for match in re.finditer(re.escape(words), bare, re.IGNORECASE)]
     if len(found) != 1:
         where = "more than once in the post; give spans or tagged text" if found else "not in the post"

@@ -105,7 +105,7 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
             if recipe.cause_detector
             else recipe.causes
         )
-        figures[-2][1] += f", of which {n['lost_causes']:,} could not keep every cause"
+        figures[-2][1] += f", of which {n['lost_causes']:,} could not keep every cause" * bool(n["shortened"])
         figures.append(["Causes", source + ", then moved to random sentences" * recipe.random_causes])
     if isinstance(recipe, Detection):
         figures.append(["Figurative tags", f"model-labelled, in {n['has_figure']:,} of these replies"])

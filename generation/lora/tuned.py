@@ -38,7 +38,10 @@ class Tuned(CausalModel):
 
         def loss(indexes: Sequence[int]) -> Any:
             with torch.autocast(self.device, torch.bfloat16, enabled=self.base.dtype == torch.bfloat16):
-                return self.token_losses([train[index] for index in indexes]).sum() / usual
+                losses = self.token_losses([train[index] for index in indexes])
+            # The gradient of the weighted sum, with the value of the mean, which the curve can compare.
+            weighted = losses.sum() / usual
+            return weighted + (losses.mean() * len(indexes) - weighted).detach()
 
         def validate() -> tuple[float, float]:
             return math.log(found := self.perplexity(validation)), found

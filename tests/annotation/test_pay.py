@@ -9,6 +9,7 @@ from django.test import Client
 
 from annotation.models import BonusBatch, Event, Rater
 from annotation.pay.ledger import ledger_of
+from annotation.pay.submissions import as_submission
 from annotation.pay.terms import change_terms
 from annotation.raters import seats
 from tests.crowds import CODES, CROWD, arrive, careless, lapse, work
@@ -169,3 +170,10 @@ def test_the_token_goes_nowhere_else_and_the_sites_own_is_for_administrators(
     assert "Give an API token" in other.post(f"/studies/{study.pk}/pay/do/refresh/", follow=True).text
     prolific.next = prolific.url.replace("/api/v1/", "/elsewhere/")
     assert "points to another address" in act("refresh")
+
+
+def test_a_resaved_export_gives_the_same_time_and_status():
+    times = ["1239.0", "1,239", "1,239.0", "1.239,0", "1 239", "1239,0", "1.239e3"]
+    assert {as_submission("p", "s", "Approved", seconds=time).seconds for time in times} == {1239}
+    assert [as_submission("p", "s", "x", seconds=time).seconds for time in ("1.239", "", "nan")] == [None] * 3
+    assert as_submission("p", "s", " timed-out.").status == "TIMED OUT"

@@ -205,9 +205,10 @@ def test_a_run_takes_held_out_posts_and_every_table_labels_what_else_it_knows(
 ):
     train("lora-cause")
     train("lora-cause", random_causes=True)  # newer, but a control
-    result, responses = generate("held", method="lora-cause")
+    result, responses = generate("held", "--limit=20", method="lora-cause")
     assert set(responses) == set(posts.samples.get().items.values_list("key", flat=True))
     assert result["caveats"] == ["imported gold causes"]
+    assert 'seed 1" selected' in researcher.get(f"/datasets/{posts.pk}/generate/?method=lora-cause").text
     union = f"<cause>{CAUSE}</cause> <cause>The flat is cold.</cause>"
     assert all(union in one.details["prompt"] for one in responses.values())
     result, _ = generate("seen", "--split=all", method="lora-cause")

@@ -150,6 +150,13 @@ def test_a_bad_file_of_causes_changes_nothing(posts, tmp_path, column, row, caus
     assert marked_causes(posts, "imported") == before
 
 
+def test_a_quote_is_found_whatever_its_spacing_case_and_accents(project, tmp_path):
+    dataset = make_dataset(project, [["id", "post", "reference"], ["p", "😞 My café\nclosed. Why?", "Oh."]])
+    rows = [["item_id", "reply_id", "quote"], ["p", "0.0", "my cafe\u0301 closed."]]
+    import_causes(dataset, "causes.csv", write_csv(tmp_path / "causes.csv", rows), {})
+    assert marked_causes(dataset, "imported") == {"p": {"0": [[2, 17]]}}
+
+
 def test_the_control_tags_as_many_sentences_at_random(posts):
     texts = dict(posts.items.values_list("key", "context"))
     moved = CauseSource(causes="imported", random_causes=True).causes_of(posts, texts, 1)

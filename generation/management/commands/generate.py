@@ -51,7 +51,8 @@ class Command(SiteCommand):
         method = configure(registered(METHODS, given["method"]), given["preset"], options.changes(given))
         dataset = options.find_dataset(given["dataset"], given)
         chosen = {"system": given["system"], "method": method.key, "settings": method.model_dump()}
-        chosen |= {"selection": options.selection(given, dataset), "sampling_seed": given["sampling_seed"]}
+        items = options.at_most(dataset, method.held_out(dataset, options.selection(given)))
+        chosen |= {"selection": items, "sampling_seed": given["sampling_seed"]}
         spec = validated(RunSpec, chosen)
         run_to_end(
             job := (create_count if given["count_tokens"] else create_run)(dataset, spec, queue_of(given))
