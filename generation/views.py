@@ -40,7 +40,7 @@ def generate(request: HttpRequest, pk: int) -> HttpResponse:
     number = request.GET.get("trained", "")
     form.initial["trained"] = int(number) if number.isdecimal() and len(number) < 18 else None
     with suppress(InputError):  # it has no trained model yet, which sending the form explains
-        method = kind.model_construct(trained=form.initial["trained"])
+        method = kind.model_construct(**form.initial)
         form.initial["sample"] = method.held_out(dataset, Selection()).sample
     if form.is_valid():
         with errors_into(form):
