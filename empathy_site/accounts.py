@@ -52,7 +52,9 @@ def sign_in_by_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:
         login(request, user)
         request.session["may_set_password"] = True  # the link is also the way back from a forgotten password
     elif request.user.pk != pk:
-        return _dead_link(request, "For a new one, restart the site or run: empathy-site sign_in_link")
+        return _dead_link(
+            request, "The sign-in page says how to get a new one, under “Forgotten your password?”."
+        )
     return redirect("account" if "reset" in request.GET else "home")
 
 

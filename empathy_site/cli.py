@@ -12,11 +12,15 @@ usage: empathy-site COMMAND [options]
   generate       Add a system by running a generator
   score          Compute automatic metrics
   compare        Run the causality methods side by side, as Fu et al. do
+  ablate         Run the LoRA methods side by side, as Lee et al. do
   create_study   Create a study from a TOML file
   export         Write judgments or responses as a table
   analyze        Agreement and tests, for a study or a file
-  train          Train a classifier, a commonsense model, a T5 or a cause detector
+  pay            Whom to pay for a crowd study
+  train          Train a classifier, a detector, a commonsense model, a T5 or a LoRA adapter
   tag            Tag posts with the cause detector
+  import_causes  Add causes that were marked elsewhere
+  detect         Tag idioms, metaphors and hyperbole in responses
   backup         Write the whole site to one archive
   restore        Load an archive into an empty site
   sign_in_link   Print a one-time sign-in link

@@ -6,6 +6,10 @@ from django.utils import timezone
 from annotation.models.studies import Rater, Study
 from annotation.names import MAX_NAME
 
+# Of a submission on Prolific.
+APPROVED, AWAITING, SCREENED_OUT, REJECTED = "APPROVED", "AWAITING REVIEW", "SCREENED OUT", "REJECTED"
+LAPSED = ("RETURNED", "TIMED OUT")  # it pays these nothing
+
 
 class ConsentForm(models.Model):
     """Every version is kept. A rater's row says which one they agreed to, and when."""

@@ -8,15 +8,13 @@ from django.db.models import F, Sum
 from django.utils import timezone
 
 from annotation.models import Bonus, BonusBatch, Rater, Study, Submission
+from annotation.models.crowd import APPROVED, AWAITING, LAPSED, REJECTED, SCREENED_OUT
 from annotation.pay.terms import LEAST_HOURLY, Terms, cents, terms_of
 from annotation.raters.leaving import exit_for, finish
 from annotation.studies.progress import raters_with_progress
 
 Outcome = Rater.Outcome
 Advice = Literal["approve", "review", "wait", "settled", "bonus", "nothing"]
-
-APPROVED, AWAITING, SCREENED_OUT = "APPROVED", "AWAITING REVIEW", "SCREENED OUT"
-LAPSED = ("RETURNED", "TIMED OUT")  # Prolific pays these nothing
 
 
 @dataclass(frozen=True)
@@ -82,17 +80,7 @@ def ledger_of(study: Study) -> Ledger:
     lines, mismatches, known = [], [], bool(submissions)
     for rater in crowd_raters:
         submission = submissions.pop(rater.platform_id, None)
-        advice, why, due = _judge(rater, submission.status if submission else "", terms, study)
-        lines.append(
-            Line(
-                rater,
-                submission,
-                advice,
-                why,
-                max(0, due - paid.get(rater.pk, 0)),
-                _seconds(rater, submission),
-            )
-        )
+        lines.append(_line(rater, submission, terms, study, paid.get(rater.pk, 0)))
         if known and (problem := _mismatch(rater, submission, exit_for(crowd, rater).code)):
             mismatches.append((rater.platform_id, problem))
     mismatches += [
@@ -106,36 +94,46 @@ def ledger_of(study: Study) -> Ledger:
 def _judge(rater: Any, status: str, terms: Terms, study: Study) -> tuple[Advice, str, int]:
     """What to do, why, and the bonus that is due. No short bundle or exclusion lowers anyone's pay."""
     reward, bonus = cents(terms.reward), cents(terms.bonus)
-    completed = rater.outcome == Outcome.COMPLETED
-    if status in (APPROVED, SCREENED_OUT, "REJECTED"):
+    completed, done = rater.outcome == Outcome.COMPLETED, f"after {rater.answered} of {rater.tasks} tasks"
+    if status in (APPROVED, SCREENED_OUT, REJECTED):
         return "settled", f"{status.capitalize()} on Prolific.", bonus * (completed and status == APPROVED)
-    if completed and status in LAPSED:
-        return (
-            "bonus",
-            f"Completed, but {status.lower()} on Prolific: the reward goes as a bonus.",
-            reward + bonus,
-        )
     if completed:
-        return (
-            "approve",
-            f"Completed{f', skipping {rater.skipped} of {rater.tasks} tasks' * bool(rater.skipped)}.",
-            bonus,
-        )
+        how = "Completed" if rater.done == rater.tasks else f"Was at work when the study closed, {done}"
+        how += f", skipping {rater.skipped} of {rater.tasks} tasks" * bool(rater.skipped)
+        if rater.skipped == rater.tasks:
+            return "review", f"{how}.", 0
+        if status in LAPSED:
+            return (
+                "bonus",
+                f"{how}, but {status.lower()} on Prolific: the reward goes as a bonus.",
+                reward + bonus,
+            )
+        return "approve", f"{how}.", bonus
     if rater.outcome == Outcome.FAILED_CHECK:
         return "review", "Failed the attention checks. Decide on Prolific.", 0
-    at_work = rater.lease_until and rater.lease_until > timezone.now() and study.state != Study.State.CLOSED
-    if not rater.outcome and at_work and not rater.exclusion and status not in LAPSED:
-        return "wait", "Still at work.", 0
     if rater.outcome == Outcome.SCREENED_OUT:
         due = cents(terms.screened_out)
         return "bonus" if due else "nothing", "Failed the quiz, which is no ground for rejection.", due
     how = rater.get_outcome_display().capitalize() or ("Was excluded" if rater.exclusion else "Stopped")
-    share = reward * rater.answered // rater.tasks if rater.tasks else 0
     if status == AWAITING and not rater.outcome:
-        return "review", f"{how} after {rater.answered} of {rater.tasks} tasks, but submitted on Prolific.", 0
+        return "review", f"{how} {done}, but submitted on Prolific.", 0
+    if not (rater.outcome or rater.exclusion or status in LAPSED or study.state == Study.State.CLOSED):
+        at_work = rater.lease_until and rater.lease_until > timezone.now()
+        return "wait", "Still at work." if at_work else f"{how} {done}, and can still come back.", 0
     if not rater.answered:
         return "nothing", f"{how}, with no task done.", 0
-    return "bonus", f"{how} after {rater.answered} of {rater.tasks} tasks: that share of the reward.", share
+    return "bonus", f"{how} {done}: that share of the reward.", reward * rater.answered // rater.tasks
+
+
+def _line(rater: Rater, submission: Submission | None, terms: Terms, study: Study, sent: int) -> Line:
+    advice, why, due = _judge(rater, submission.status if submission else "", terms, study)
+    if sent:
+        why += f" {terms.money(sent)} has been sent as a bonus."
+    if advice == "approve" and sent > due:  # a share of the reward, before they came back
+        advice = "review"
+    elif advice == "bonus" and sent >= due > 0:
+        advice = "settled"
+    return Line(rater, submission, advice, why, max(0, due - sent), _seconds(rater, submission))
 
 
 def _seconds(rater: Rater, submission: Submission | None) -> float | None:

@@ -9,7 +9,8 @@ from django.db import transaction
 from annotation.errors import InputError
 from annotation.links import platform_link
 from annotation.models import Bonus, BonusBatch, Study
-from annotation.pay.ledger import AWAITING, Ledger, ledger_of
+from annotation.models.crowd import APPROVED, AWAITING
+from annotation.pay.ledger import Ledger, ledger_of
 from annotation.pay.prolific import Prolific, UnansweredError
 from annotation.pay.submissions import store_submissions
 from annotation.pay.terms import cents, change_terms, terms_of
@@ -83,7 +84,7 @@ def approve(api: Prolific, study: Study, confirmed: str) -> int:
     if not (keys := approvable(ledger_of(study))) or fingerprint(keys) != confirmed:
         raise InputError(CHANGED)
     api.approve(keys)
-    study.submissions.filter(key__in=keys).update(status="APPROVED")
+    study.submissions.filter(key__in=keys).update(status=APPROVED)
     return len(keys)
 
 
@@ -110,6 +111,9 @@ def _owed(study: Study) -> Ledger:
 def set_up_bonuses(api: Prolific, study: Study) -> BonusBatch:
     refresh(api, study)
     key, total = api.set_up_bonuses(_remote(study), (ledger := _owed(study)).bonus_list())
+    if total < (owed := ledger.summary()["bonus_total"]):
+        money = ledger.terms.money
+        raise InputError(f"Prolific counts {money(total)} for bonuses of {money(owed)}. Nothing was paid.")
     return _store_batch(study, ledger, key=key, total=total, state=State.SET_UP)
 
 

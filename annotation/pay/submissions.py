@@ -11,8 +11,8 @@ from annotation.errors import InputError, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import vocabulary
 from annotation.models import Study, Submission
+from annotation.models.crowd import APPROVED, AWAITING
 from annotation.names import MAX_NAME, name_key
-from annotation.pay.ledger import APPROVED, AWAITING
 
 ALIASES = {
     "participant": ["Participant id"],

@@ -1,7 +1,8 @@
+import re
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from annotation.corpus.filters import Settings
 from annotation.errors import validated
@@ -10,7 +11,13 @@ from annotation.models import Study
 SYMBOLS = {"GBP": "£", "USD": "$"}
 LEAST_HOURLY = {"GBP": 600, "USD": 800}  # in cents: Prolific's minimum, on the median time
 
-Money = Annotated[Decimal, Field(ge=0, le=1000, decimal_places=2)]
+
+def _as_typed(amount: Any) -> Any:
+    """Such as £2.50 or 2,50."""
+    return re.sub(r",(?=\d{1,2}$)", ".", amount.strip(" £$")) if isinstance(amount, str) else amount
+
+
+Money = Annotated[Decimal, Field(ge=0, le=1000, decimal_places=2), BeforeValidator(_as_typed)]
 
 
 class Terms(Settings):

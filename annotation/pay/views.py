@@ -138,7 +138,16 @@ def _approve(request: HttpRequest, study: Study) -> str:
 def _ask_to_pay(request: HttpRequest, study: Study) -> HttpResponse:
     batch = paying.set_up_bonuses(_api(request), study)
     lines = [(line.rater, line.cents) for line in batch.lines.select_related("rater").order_by("rater")]
-    return _page(request, study, "confirm", action="pay", lines=lines, total=batch.total, shown=batch.pk)
+    return _page(
+        request,
+        study,
+        "confirm",
+        action="pay",
+        lines=lines,
+        bonuses=sum(amount for _, amount in lines),
+        total=batch.total,
+        shown=batch.pk,
+    )
 
 
 def _batch(request: HttpRequest) -> int:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.bulk import as_json
 from annotation.errors import InputError, listed
-from annotation.models import Assignment
+from annotation.models import Assignment, Rater
 from annotation.protocols.base import Json, is_integer
 from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
@@ -51,6 +51,8 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
             transaction.set_rollback(True)
             return task.revision
         visitor.require_open_study()
+        if visitor.outcome == Rater.Outcome.FAILED_CHECK:  # their answers are the evidence
+            raise RefusedError("step", step=Rater.Step.LEFT)
         if task.locked:
             raise RefusedError("round_closed")
         if based_on != task.revision:

@@ -20,6 +20,7 @@ from annotation.studies.crowd_spec import Crowd
 from annotation.studies.progress import places_needed
 
 PLATFORM_ID = re.compile(r"[\w.@+\-=|]{1,100}")
+HEXADECIMAL = re.compile(r"[0-9a-fA-F]{24}")  # as Prolific's are, in which case means nothing
 UNFILLED = {"null", "none", "undefined", "nan", "id", "prolific_pid"}  # what a broken link builder sends
 ANONYMOUS = re.compile(r"anonymous-[0-9a-f]{32}")
 COOKIE, COOKIE_SECONDS = "rater", 90 * 24 * 3600
@@ -41,7 +42,7 @@ def crowd_entry(request: HttpRequest, token: str) -> HttpResponse:
         place = "Prolific" if crowd.platform == "prolific" else "the site that sent you here"
         text = f"This link came without your participant ID ({crowd.id_parameter})."
         return notice(request, "Your ID is missing", f"{text} Open the study from {place} again.", 400)
-    return _enter(request, study, crowd, person)
+    return _enter(request, study, crowd, person.lower() if HEXADECIMAL.fullmatch(person) else person)
 
 
 def _anonymous(request: HttpRequest, study: Study, crowd: Crowd) -> HttpResponse:
@@ -73,7 +74,8 @@ def _enter(request: HttpRequest, study: Study, crowd: Crowd, person: str) -> Htt
 def _no_seat(request: HttpRequest, study: Study, crowd: Crowd) -> HttpResponse:
     if study.state != Study.State.OPEN:
         refusal = RefusedError(study.state)
-        return notice(request, "This study is not open", f"{refusal}{_please_return(crowd)}", refusal.status)
+        advice = _please_return(crowd) or " Try again later." * (study.state != Study.State.CLOSED)
+        return notice(request, "This study is not open", f"{refusal}{advice}", refusal.status)
     text = f"There is no work left in this study.{_please_return(crowd)} Thank you for your interest."
     return notice(request, "This study is full", text, 200)
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation.errors import InputError, quoted
 from annotation.models import Judgment, Rater, Study
+from annotation.models.crowd import LAPSED
 from annotation.raters.checks import ATTENTION, judge_checks
 from annotation.raters.seats import release
 from annotation.studies.crowd_spec import CODES, Crowd
@@ -102,6 +103,9 @@ def release_at_close(study: Study) -> None:
     """Whoever is at work when the study closes has completed it: running out of tasks is not their doing."""
     at_work = study.raters.filter(outcome="", exclusion="", lease_until__gt=timezone.now()).exclude(
         step=Step.CONSENT
+    )
+    at_work = at_work.exclude(
+        platform_id__in=study.submissions.filter(status__in=LAPSED).values("participant")
     )
     at_work.update(outcome=Outcome.COMPLETED, step=Step.LEFT, finished=timezone.now(), lease_until=None)
     study.raters.filter(step=Step.SURVEY).update(step="")

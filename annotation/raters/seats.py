@@ -62,6 +62,7 @@ def exclude(rater: Rater, reason: str) -> None:
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
     _set_exclusion(rater, reason.strip())
+    Rater.objects.filter(pk=rater.pk, step=Rater.Step.SURVEY).update(step="")
     release(rater.assignments.all())
 
 

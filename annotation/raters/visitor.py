@@ -12,7 +12,10 @@ from annotation.raters import queries
 from annotation.studies.spec import StudySpec
 
 REFUSALS = {
-    "bad_link": (401, "This link is not valid. Check that you copied all of it."),
+    "bad_link": (
+        401,
+        "This link is incomplete, or was revoked. Open the study again from where you found it.",
+    ),
     "excluded": (403, "This link is no longer active. Please contact the researcher."),
     "not_found": (404, "This task is not in your list. Its round may have closed, or it was reassigned."),
     "conflict": (409, "This task already has another answer. To replace it, send its current revision."),
@@ -64,8 +67,9 @@ def identify(token: str) -> Visitor:
     if row is None:
         raise RefusedError("bad_link")
     rater, tasks, platform_id, exclusion, step, outcome, study, state, settings, guidelines, kind = row
-    if exclusion:
+    if exclusion and not (platform_id and outcome):
         raise RefusedError("excluded")
+    step = "left" if exclusion else step  # the code that they earned stays theirs
     spec = _parsed_spec(settings)
     return Visitor(
         rater,

@@ -1,5 +1,7 @@
 """Launch, pause, resume, close."""
 
+from datetime import UTC, datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -15,6 +17,7 @@ from annotation.studies.locking import lock_study
 from annotation.studies.planning import Plan, plan_study
 
 State = Study.State
+UNTIL_RESUMED = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 def launch(study: Study) -> None:
@@ -69,12 +72,20 @@ def _start_cause_study(study: Study, plan: Plan) -> dict[int, int]:
     return rounds.create_rounds(study, study.spec, list(dict.fromkeys(unit.item for unit in plan.units)))
 
 
+@transaction.atomic
 def pause(study: Study) -> None:
+    """Leases stand still, since their holders are told to wait."""
+    lock_team(study)
     _move(study, [State.OPEN], State.PAUSED)
+    study.raters.filter(lease_until__gt=timezone.now()).update(lease_until=UNTIL_RESUMED)
 
 
+@transaction.atomic
 def resume(study: Study) -> None:
+    lock_team(study)
     _move(study, [State.PAUSED], State.OPEN)
+    if crowd := study.spec.crowd:
+        study.raters.filter(lease_until=UNTIL_RESUMED).update(lease_until=crowd.lease_end())
 
 
 @transaction.atomic

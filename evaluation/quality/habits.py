@@ -40,7 +40,16 @@ def rater_quality(study: Study) -> Json:
         own = checks.get(rater.pk, {})
         row = {
             name: getattr(rater, name)
-            for name in ("pk", "outcome", "exclusion", "simulated", "tasks", "answered", "skipped")
+            for name in (
+                "pk",
+                "outcome",
+                "exclusion",
+                "simulated",
+                "answers_deleted",
+                "tasks",
+                "answered",
+                "skipped",
+            )
         }
         row |= {"rater": rater.name, **habits.get(rater.pk, _habit([])), **standing.get(rater.name, {})}
         row |= {

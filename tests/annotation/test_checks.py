@@ -3,7 +3,7 @@ import pytest
 from annotation.models import Rater
 from annotation.raters.checks import judge_checks
 from annotation.studies.progress import progress_of
-from tests.crowds import CODES, CROWD, arrive, careless, instruction_in, known, work
+from tests.crowds import CODES, CROWD, arrive, attentive, careless, instruction_in, known, work
 from tests.factories import POST, corpus_rows, exported, make_dataset, make_study, raters_of
 
 CHECKS = {"attention": 0.2, "gold": 0.2, "repeats": 0.2}
@@ -52,6 +52,8 @@ def test_failing_two_attention_checks_gives_that_code_and_excludes_nobody(study)
     assert reply == {"task": None, "completion_code": "F41L"}
     assert (Rater.objects.get().exclusion, progress_of([study])[study].answers) == ("", 10)
     assert rater.put(tasks[-1], careless(rater.protocol, tasks[-1])).json() == reply
+    check = next(task for task in tasks if instruction_in(task))
+    assert rater.put(check, attentive(rater.protocol, check) | {"revision": 1}).status_code == 428
 
 
 def test_one_failed_check_is_allowed_and_people_get_checks_in_different_places(project):

@@ -9,9 +9,12 @@ from django.test import Client
 
 from annotation.models import BonusBatch, Event, Rater
 from annotation.pay.ledger import ledger_of
-from annotation.pay.submissions import as_submission
+from annotation.pay.paying import fingerprint, record_paid_by_hand
+from annotation.pay.submissions import as_submission, store_submissions
 from annotation.pay.terms import change_terms
 from annotation.raters import seats
+from annotation.raters.leaving import withdraw
+from annotation.studies import lifecycle
 from tests.crowds import CODES, CROWD, arrive, careless, lapse, work
 from tests.factories import corpus_rows, make_dataset, make_study, write_csv
 from tests.prolific_server import TOKEN
@@ -33,7 +36,7 @@ def study(project):
     work(arrive(study, "cheat"), careless)
     quitter, _ = arrive(study, "quitter"), arrive(study, "busy")
     quitter.answer(3)
-    lapse(quitter)
+    withdraw(quitter.rater.pk, delete=False)
     seats.exclude(study.raters.get(platform_id="excluded"), "a bot, perhaps")
     Rater.objects.exclude(finished=None).update(arrived=F("finished") - timedelta(minutes=10))
     change_terms(study, reward="0.90", bonus="0.25")
@@ -77,7 +80,7 @@ def test_the_lists_are_fair_and_in_prolifics_formats(study, command, as_json):
     found = as_json("pay", study.name)
     assert [one["advice"] for one in found["raters"]] == ["approve"] * 3 + ["review", "bonus", "wait"]
     assert (found["median_seconds"], found["hourly"], found["reward_needed"]) == (600, 540, 100)
-    assert as_json("pay", study.name, "--set", "reward=1.00")["reward_needed"] is None
+    assert as_json("pay", study.name, "--set", "reward=£1,00")["reward_needed"] is None
 
 
 def test_prolifics_own_export_is_reconciled(study, as_json, public_data, tmp_path):
@@ -91,7 +94,7 @@ def test_prolifics_own_export_is_reconciled(study, as_json, public_data, tmp_pat
     assert [problems.pop(name) for name in ("late", "excluded", "quitter")] == [
         "Is returned on Prolific, but here: completed.",
         "Completed here, but has no submission on Prolific.",
-        "Is approved on Prolific, but here: not finished.",
+        "Is approved on Prolific, but here: withdrew.",
     ]
     assert (len(problems), set(problems.values())) == (
         195,
@@ -177,3 +180,35 @@ def test_a_resaved_export_gives_the_same_time_and_status():
     assert {as_submission("p", "s", "Approved", seconds=time).seconds for time in times} == {1239}
     assert [as_submission("p", "s", "x", seconds=time).seconds for time in ("1.239", "", "nan")] == [None] * 3
     assert as_submission("p", "s", " timed-out.").status == "TIMED OUT"
+
+
+def advice_of(study, person):
+    return next(
+        (line.advice, line.owed) for line in ledger_of(study).lines if line.rater.platform_id == person
+    )
+
+
+def test_nobody_gets_a_share_and_then_the_whole_reward_unnoticed(study):
+    (slow := arrive(study, "busy")).answer(5)
+    lapse(slow)
+    assert advice_of(study, "busy") == ("wait", 0)
+    store_submissions(study, [as_submission("busy", "s", "TIMED-OUT")])
+    assert advice_of(study, "busy") == ("bonus", 45)
+    record_paid_by_hand(study, fingerprint(ledger_of(study).bonus_list()))
+    assert advice_of(study, "busy") == ("settled", 0)
+    work(slow)
+    assert advice_of(study, "busy") == ("bonus", 90 + 25 - 45)
+    store_submissions(study, [])
+    assert advice_of(study, "busy") == ("review", 0)
+
+
+def test_closing_does_not_complete_someone_who_has_left_prolific(study):
+    arrive(study, "busy").answer(2)
+    store_submissions(study, [as_submission("busy", "s", "RETURNED")])
+    lifecycle.close(study)
+    assert advice_of(study, "busy") == ("bonus", 18)
+
+
+def test_skipping_everything_is_for_the_owner_to_judge(study):
+    work(arrive(study, "busy"), lambda *_: {"skip": "broken"})
+    assert advice_of(study, "busy") == ("review", 0)

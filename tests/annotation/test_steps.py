@@ -1,7 +1,10 @@
 """From the crowd link to a code."""
 
+from datetime import timedelta
+
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from annotation.errors import InputError
 from annotation.models import Exercise, Judgment, Rater
@@ -216,3 +219,24 @@ def test_a_distressing_message_does_not_return_with_other_responses(dataset):
     rater.put(task := rater.task(), {"skip": "distressing"})
     assert task["turns"] not in [one["turns"] for one in work(rater)[0]]
     assert (free_seats(study), len(exported(study))) == (3, 3 * 3)
+
+
+def test_a_lease_stands_still_during_a_pause(dataset, monkeypatch):
+    study = make_study(dataset, items=5, crowd=CROWD)
+    (rater := arrive(study, "patient")).answer(1)
+    lifecycle.pause(study)
+    lifecycle.resume(study)
+    assert Rater.objects.get().lease_until < timezone.now() + timedelta(minutes=61)
+    lifecycle.pause(study)
+    tomorrow = timezone.now() + timedelta(days=1)
+    monkeypatch.setattr(timezone, "now", lambda: tomorrow)
+    lifecycle.close(study)
+    assert codes_in(page_of(rater)) == ["C0DE"]
+
+
+def test_an_earned_code_outlasts_an_exclusion(dataset):
+    study = make_study(dataset, items=5, crowd=CROWD, steps={"survey": ["Well?"]})
+    tasks, _ = work(rater := arrive(study, "AB" * 12))
+    seats.exclude(rater.rater, "too fast")
+    assert codes_in(page_of(arrive(study, "ab" * 12))) == ["C0DE"]
+    assert (rater.put(tasks[0], wrong("ab", tasks[0])).status_code, exported(study)) == (428, [])

@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.actions import keys
 from tests.crowds import CODES, CROWD, STEPS, known
 from tests.factories import POST, corpus_rows, write_csv
 
@@ -153,3 +154,24 @@ def test_a_researcher_sets_up_a_crowd_on_the_pages(site, new_page):
     page.get_by_role("button", name="Launch").click()
     link = page.get_by_label("Crowd link").input_value().replace("{{%PROLIFIC_PID%}}", "p1")
     expect(new_page(link).get_by_text("May we?")).to_be_visible()
+
+
+@pytest.mark.parametrize("phone", [True, False])
+def test_an_annotators_dialog_and_discussion_are_accessible(site, rater_page, phone):
+    design = {
+        "dataset": "data",
+        "protocol": "cause",
+        "raters": ["ann"],
+        "rounds": [{"kind": "shared", "posts": 1}],
+    }
+    page = rater_page(site.launch(name=f"rounds {phone}", **design)["links"]["ann"], phone)
+    keys(page, "1", "s")
+    expect(page.get_by_role("heading", name="Fix this sentence")).to_be_visible()
+    accessible(page)
+    keys(page, "Escape", "Enter")
+    expect(page.get_by_text("Thank you!")).to_be_visible()
+    accessible(page)
+    site.run("shell", "-c", "Round.objects.update(state='closed')")
+    page.goto(f"{page.url}rounds/1/")
+    expect(page.locator(".post")).to_be_visible()
+    accessible(page)
