@@ -6,7 +6,7 @@ from typing import Any
 from annotation.errors import counted
 
 FLAGS = {
-    "cut_off": "reached the token limit, and kept whole sentences only, if any",
+    "cut_off": "reached the token limit, and lost what followed their last whole sentence",
     "shortened": "had the post or the conversation shortened to fit the model",
     "lost_causes": "could not keep every cause in doing so",
     "tagged": "held tags, which were removed",

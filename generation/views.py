@@ -1,6 +1,7 @@
 from contextlib import suppress
 from functools import partial
 
+from django.forms import Select
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -24,6 +25,7 @@ from generation.models import Job
 from generation.presets import registered
 from generation.previews import create_count, create_trial
 from generation.runs import RunSpec, create_run
+from generation.trained import models_of
 
 
 def runs(request: HttpRequest, pk: int) -> HttpResponse:
@@ -39,6 +41,12 @@ def generate(request: HttpRequest, pk: int) -> HttpResponse:
     form = GenerationForm(dataset, request.POST or None, kind=kind, preset=request.GET.get("preset", "small"))
     number = request.GET.get("trained", "")
     form.initial["trained"] = int(number) if number.isdecimal() and len(number) < 18 else None
+    if "trained" in form.fields:
+        own = models_of(dataset.project).filter(task=kind.key)
+        listed = [
+            (one.pk, f"{one.pk}: {one.job.result['model']}{', a control' * one.is_control}") for one in own
+        ]
+        form.fields["trained"].widget = Select(choices=[("", "The newest"), *listed])
     with suppress(InputError):  # it has no trained model yet, which sending the form explains
         method = kind.model_construct(**form.initial)
         form.initial["sample"] = method.held_out(dataset, Selection()).sample

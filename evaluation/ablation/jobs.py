@@ -17,6 +17,7 @@ from evaluation.metrics.words import WordCategories
 from evaluation.scoring.datasets import create_scoring_job, lexicon_of
 from evaluation.scoring.spec import ScoringSpec
 from generation.causes.sources import CauseChoice, marked_causes
+from generation.figurative.counts import count_figures
 from generation.figurative.detection import create_detection
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job, stored_spec
@@ -81,9 +82,7 @@ def perform(attempt: Attempt) -> None:
     )
     items = own_sample(job, drawn)
 
-    detected = run_step(
-        attempt, "Detect figurative language", partial(_detection, dataset, settings, job.queue)
-    )
+    run_step(attempt, "Detect figurative language", partial(_detection, dataset, settings, job.queue))
     adapters = {
         label: run_step(attempt, f"Train {label}", partial(recipe.job_for, dataset, job.queue))
         for label, recipe in recipes.items()
@@ -103,7 +102,7 @@ def perform(attempt: Attempt) -> None:
     )
     board = run_step(attempt, "Score", partial(create_scoring_job, dataset, scoring, lexicon), here=True)
 
-    result = paper_tables(names, adapters, runs, board) | detected.result
+    result = paper_tables(names, adapters, runs, board) | {"figure_counts": count_figures(dataset)}
     with attempt.finishing(result | {"study": _draft_study(job, spec)}):
         job.bundles.all().delete()
 

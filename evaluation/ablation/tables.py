@@ -69,7 +69,11 @@ def _table(title: str, board: Json, keys: list[str], rows: list[Json]) -> Json:
 
 def _cell(board: Json, key: str, value: float | None, bounds: list[float] | None, beside: str) -> Json:
     digits = board["about"][key]["digits"]
-    shown = {"shown": decimal(value, digits), "interval": interval(bounds, digits), "beside": beside}
+    shown = {
+        "shown": decimal(value, digits),
+        "interval": interval(bounds, digits) if bounds else "",
+        "beside": beside,
+    }
     return {"key": key, "value": value, "ci": bounds} | shown
 
 

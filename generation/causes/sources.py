@@ -94,7 +94,7 @@ class CauseSource(CauseChoice):
     def cause_caveats(self, dataset: Dataset, keys: set[str]) -> list[str]:
         """For a run on these items. Marked causes were chosen by someone who saw the reference."""
         if self.random_causes:
-            return ["random causes"]
+            return ["cause tags at random"]
         if self.causes != "predicted":
             return ["gold causes" if self.causes == "gold" else "imported gold causes"]
         learned = Study.objects.filter(detectors=self.cause_detector, dataset=dataset)

@@ -45,9 +45,15 @@ def count_figures(dataset: Dataset) -> list[dict[str, Any]]:
         )
         .order_by("response__system")
     )
+    own = Response.objects.filter(system__dataset=dataset).exclude(text="")
+    sizes = dict(own.values_list("system").annotate(Count("pk")))
     return [
         {"system": row["response__system__name"], "counts": [row[kind] for kind in kinds]}  # type: ignore[literal-required]
-        | {"responses": row["responses"], "corrections": row["corrections"]}
+        | {
+            "responses": row["responses"],
+            "of": sizes.get(row["response__system"], 0),
+            "corrections": row["corrections"],
+        }
         for row in counted
     ]
 
@@ -55,7 +61,9 @@ def count_figures(dataset: Dataset) -> list[dict[str, Any]]:
 def count_rows(counts: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """For showing, with the published row last."""
     return [
-        row | {"cells": [(f"{count:,}", f"{count / row['responses']:.1%}") for count in row["counts"]]}
+        row
+        | {"rest": f"of {row['of']:,}" if row.get("of", 0) > row["responses"] else ""}
+        | {"cells": [(f"{count:,}", f"{count / row['responses']:.1%}") for count in row["counts"]]}
         for row in [*counts, PUBLISHED]
     ]
 
@@ -64,10 +72,14 @@ def counts_text(counts: Sequence[dict[str, Any]]) -> str:
     from tabulate import tabulate
 
     rows = [
-        [row["system"], f"{row['responses']:,}", *(f"{count} ({share})" for count, share in row["cells"])]
+        [
+            row["system"],
+            f"{row['responses']:,} {row['rest']}",
+            *(f"{count} ({share})" for count, share in row["cells"]),
+        ]
         for row in count_rows(counts)
     ]
-    table = tabulate(rows, ["", "Responses", *HEADINGS], disable_numparse=True)
+    table = tabulate(rows, ["", "Tagged", *HEADINGS], disable_numparse=True)
     return f"Responses with each figure of speech, model-labelled\n{table}"
 
 

@@ -89,8 +89,7 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
         n[flag] = sum(getattr(one, flag) for one in examples)
     left_out = [
         *[f"{counted(n['without_causes'], 'pair')} without causes"] * bool(n["without_causes"]),
-        *[f"{counted(n['repeated'], 'post')} that share a held-out text or conversation"]
-        * bool(n["repeated"]),
+        *[f"{counted(n['repeated'], 'post')} with a held-out text or conversation"] * bool(n["repeated"]),
     ]
     figures = [
         ["Pairs", f"{n[TRAIN]:,} to train on, {n[VALIDATION]:,} to validate on, from {job.dataset.name}"],
@@ -108,7 +107,12 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
         figures[-2][1] += f", of which {n['lost_causes']:,} could not keep every cause" * bool(n["shortened"])
         figures.append(["Causes", source + ", then moved to random sentences" * recipe.random_causes])
     if isinstance(recipe, Detection):
-        figures.append(["Figurative tags", f"model-labelled, in {n['has_figure']:,} of these replies"])
+        figures.append(
+            [
+                "Figurative tags",
+                f"model-labelled, with any corrections, in {n['has_figure']:,} of these replies",
+            ]
+        )
     return {"counts": n, "figures": figures}
 
 
@@ -146,7 +150,7 @@ def export_text(job: Job) -> Export:
 
 def preview_text(result: dict[str, Any]) -> str:
     examples = (
-        f"--- Item {one['item_id']}: it reads\n{one['prompt']}\n--- and learns\n{one['reply']}"
+        f"--- Item {one['item_id']} ({one['part']})\n{one['prompt']}\n--- With loss\n{one['reply']}"
         for one in result["examples"]
     )
     return "\n\n".join([*examples, "\n".join(map(": ".join, result["figures"]))])

@@ -8,6 +8,7 @@ from pydantic import Field
 from annotation.bulk import in_parts
 from annotation.causes.marks import Span
 from annotation.corpus.filters import Selection
+from annotation.corpus.selecting import matching, splits
 from annotation.errors import InputError
 from annotation.models import Dataset, Item
 from generation.causes.sources import CauseSource, Source, union
@@ -33,7 +34,7 @@ class Plain(LocalMethod):
     # The paper states neither of these two.
     max_new_tokens: int = Field(128, ge=1, le=2048, title="Longest reply, in tokens")
     temperature: float = Field(0.7, ge=0, le=2, description="0 always takes the likeliest token.")
-    trained: int | None = Field(None, title="Adapter", description="Its number; by default the newest.")
+    trained: int | None = Field(None, title="Adapter")
 
     def stored(self, dataset: Dataset) -> TrainedModel:
         return choose_model(dataset.project, self.key, self.trained, dataset)
@@ -45,6 +46,11 @@ class Plain(LocalMethod):
         job = self.stored(dataset).job
         if job.dataset_id == dataset.pk and not (selection.sample or selection.filter.split):
             selection = selection.model_copy(update={"sample": recipe_of(job).held_out(dataset).sample})
+            if not matching(dataset, selection.held_out(splits(dataset))).exists():
+                raise InputError(
+                    "None of those posts is held out. To take posts that the adapter was trained on, add "
+                    "--split all, or choose a saved sample."
+                )
         return super().held_out(dataset, selection)
 
     def caveats(self, dataset: Dataset, items: Sequence[int]) -> list[str]:

@@ -27,7 +27,7 @@ class T5(Method):
     summary = T5_RECIPES[key].summary
     presets = {"small": {}, "paper": {}}
 
-    trained: int | None = Field(None, title="Trained model", description="Its number; by default the newest.")
+    trained: int | None = Field(None, title="Trained model")
     top_k: int = Field(20, ge=1)
     temperature: float = Field(0.2, ge=0, le=2, description="0 always takes the likeliest token.")
     max_new_tokens: int = Field(40, ge=1, le=512, title="Longest reply, in tokens")

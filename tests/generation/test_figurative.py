@@ -135,7 +135,13 @@ def test_each_sentence_is_asked_about_once_and_a_correction_outlasts_detecting_a
     monkeypatch.setattr(Mmfld, "_judge", judge)
     detect = ["detect", "--dataset", "posts", "--model", tiny_t5]
     (counts,) = as_json(*detect)["figure_counts"]
-    assert counts == {"system": "reference", "responses": 60, "counts": [30, 0, 0, 30], "corrections": 0}
+    assert counts == {
+        "system": "reference",
+        "responses": 60,
+        "of": 60,
+        "counts": [30, 0, 0, 30],
+        "corrections": 0,
+    }
     assert len(asked) == len(set(asked)) == Answer.objects.count() == 3 * 32
 
     tag = FigureTag.objects.filter(figure="metaphor", response__number=1).earliest("pk")

@@ -211,6 +211,12 @@ def test_a_run_takes_held_out_posts_and_every_table_labels_what_else_it_knows(
     assert 'seed 1" selected' in researcher.get(f"/datasets/{posts.pk}/generate/?method=lora-cause").text
     union = f"<cause>{CAUSE}</cause> <cause>The flat is cold.</cause>"
     assert all(union in one.details["prompt"] for one in responses.values())
+    with pytest.raises(CommandError, match="--split all"):
+        generate(
+            "one",
+            f"--where=item_id={posts.items.exclude(key__in=responses).first().key}",
+            method="lora-cause",
+        )
     result, _ = generate("seen", "--split=all", method="lora-cause")
     assert result["caveats"] == ["imported gold causes", "trained on 24 of its 30 items"]
     assert "seen (imported gold causes; trained on 24 of its 30 items)" in command(
