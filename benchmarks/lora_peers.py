@@ -1,4 +1,4 @@
-"""LoRA training and generation as their libraries' own guides write them."""
+"""LoRA training and generation as their libraries' own guides write them. Neither side downloads kernels."""
 
 import time
 from collections.abc import Sequence
@@ -23,7 +23,9 @@ PAPER_RATE = 5e-5
 
 def four_bit(name: str) -> Any:
     nf4 = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=TYPE)
-    return AutoModelForCausalLM.from_pretrained(name, quantization_config=nf4, dtype=TYPE, device_map=DEVICE)
+    return AutoModelForCausalLM.from_pretrained(
+        name, quantization_config=nf4, dtype=TYPE, device_map=DEVICE, use_kernels=False
+    )
 
 
 def _loss(model: Any, exchange: Exchange) -> Any:

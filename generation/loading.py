@@ -1,4 +1,4 @@
-"""The one way to load a model. It runs no code from the model's folder, and unpickles nothing."""
+"""The one way to load a model. It runs no code from the model's folder or a hub, and unpickles nothing."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -61,7 +61,8 @@ def load_model(
     auto: Any, source: Located, what: str, config: Any = None, new: tuple[str, ...] = (), **options: Any
 ) -> Any:
     """`auto` is an AutoModel class. Only weights with one of `new` in their name may start at random."""
-    options = {"dtype": torch.float32, "device_map": best_device()} | options
+    # Left to itself on a GPU, transformers downloads compiled kernels and runs them.
+    options = {"dtype": torch.float32, "device_map": best_device(), "use_kernels": False} | options
     config = config or load_config(source)
     with guarded(source, what):
         model, report = auto.from_pretrained(

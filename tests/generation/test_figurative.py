@@ -42,6 +42,8 @@ def test_a_tag_in_the_text_itself_is_not_one():
         ("idiom>Hang on./metaphor> Yes.", "Hang on. Yes."),
         ("<simile>Like rain.</hyperboles></>", "Like rain."),
         ('<metaphor type="big">Like rain.<cause/>', "Like rain."),
+        ('<idiom title="It is a long way to the top, so they say, and it is.">Hang on.', "Hang on."),
+        ('<idiom title="Hang on.', "Hang on."),
         ("&lt;idiom&gt;Hang on.[/idiom] ‹cause>Yes", "Hang on. Yes"),
         ("<<idiom>idiom>>Hang on.", "Hang on."),
         ("Hang on.</hyper", "Hang on."),

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -56,6 +57,12 @@ def test_code_in_the_folder_is_never_run(folder, tmp_path):
     with pytest.raises(InputError, match="code from its own repository"):
         load(folder)
     assert not (tmp_path / "ran").exists()
+
+
+def test_no_kernel_is_downloaded(folder):
+    with patch("transformers.modeling_utils.kernelize") as download:
+        load(folder)
+    download.assert_not_called()
 
 
 def test_a_model_of_another_kind_is_not_filled_up_with_random_weights(tiny_encoder):

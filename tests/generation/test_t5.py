@@ -49,7 +49,7 @@ def test_one_encoder_starts_as_plain_t5_and_padding_changes_nothing(tiny_t5):
     from generation.causality.t5_network import Exchange
 
     model = network(tiny_t5, 1)
-    tokens = model.tokenizer("i felt sad", text_target="so sorry", return_tensors="pt")
+    tokens = model.tokenizer("i felt sad", text_target="so sorry", return_tensors="pt").to(model.t5.device)
     losses, counts, _, _ = model.losses(
         [Exchange(["i felt sad"], "so sorry"), Exchange(["so " * 30], "so " * 9)]
     )
