@@ -129,13 +129,11 @@ def main() -> None:
         "folder", nargs="?", type=Path, default=data and Path(data, "epitome"), help="EPITOME's."
     )
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--examples", type=int, default=200, help="To train on.")
+    parser.add_argument("--examples", type=int, default=160, help="To train on.")
     parser.add_argument("--batch", type=int, default=8, help="Ours, in training.")
-    parser.add_argument("--posts", type=int, default=64, help="Held out, to reply to.")
-    parser.add_argument("--singly", type=int, default=16, help="How many of them the plain loop replies to.")
-    parser.add_argument(
-        "--pipelines", type=int, nargs="+", default=[32, 64], help="The pipeline's batch sizes."
-    )
+    parser.add_argument("--posts", type=int, default=128, help="Held out, to reply to.")
+    parser.add_argument("--singly", type=int, default=8, help="How many of them the plain loop replies to.")
+    parser.add_argument("--pipelines", type=int, nargs="+", default=[64], help="The pipeline's batch sizes.")
     if (given := parser.parse_args()).folder is None:
         print("The LoRA benchmark needs EPITOME's folder, or EMPATHY_TEST_DATA.")
         return

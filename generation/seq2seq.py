@@ -13,6 +13,8 @@ OWN_TOKENS = ["decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_tok
 
 
 class Seq2Seq:
+    special_tokens_as_text = True
+
     def __init__(self, source: Located, longest: int) -> None:
         self.model = load_model(AutoModelForSeq2SeqLM, source, "a sequence-to-sequence model")
         self.tokenizer, self.longest = load_tokenizer(source), longest
@@ -22,7 +24,9 @@ class Seq2Seq:
 
     def encode(self, texts: Sequence[str]) -> dict[str, Any]:
         cut = {"truncation": True, "max_length": self.longest}
-        rows = self.tokenizer(list(texts), split_special_tokens=True, **cut)["input_ids"]
+        rows = self.tokenizer(list(texts), split_special_tokens=self.special_tokens_as_text, **cut)[
+            "input_ids"
+        ]
         return padded(rows, self.tokenizer.pad_token_id, self.model.device)
 
     def answer_loss(self, texts: Sequence[str], answers: Sequence[str]) -> tuple[Any, int]:

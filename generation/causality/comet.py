@@ -15,18 +15,20 @@ LONGEST_HEAD, LONGEST_TAIL = 64, 12  # tokens
 
 
 class Comet(Seq2Seq):
+    special_tokens_as_text = False  # a checkpoint may hold its relations as special tokens
+
     def __init__(self, source: Located, marker: bool, progress: Progress) -> None:
         super().__init__(source, LONGEST_HEAD)
         self.marker, self.progress = marker, progress
         # A long text loses its start, and never the relation after it.
         self.tokenizer.truncation_side = "left"
 
-    def _texts(self, queries: Sequence[Sequence[str]]) -> list[str]:
+    def texts(self, queries: Sequence[Sequence[str]]) -> list[str]:
         return [f"{text} {relation}{' [GEN]' * self.marker}" for text, relation, *_ in queries]
 
     def loss(self, rows: Sequence[Sequence[str]]) -> tuple[Any, int]:
         """Of heads, relations and tails: the summed loss of the tails' tokens, and their number."""
-        return self.answer_loss(self._texts(rows), [tail for _, _, tail in rows])
+        return self.answer_loss(self.texts(rows), [tail for _, _, tail in rows])
 
     def answer(self, questions: list[Question]) -> Iterator[Answers]:
         in_order = sorted(questions, key=lambda asked: -len(asked[0]))
@@ -36,7 +38,7 @@ class Comet(Seq2Seq):
         beams = {"num_beams": RESULTS, "num_return_sequences": RESULTS, "early_stopping": True}
         with torch.inference_mode():
             rows = self.model.eval().generate(
-                **self.encode(self._texts(batch)), max_new_tokens=LONGEST_TAIL, **beams
+                **self.encode(self.texts(batch)), max_new_tokens=LONGEST_TAIL, **beams
             )
         texts = [
             text.replace("\0", "") for text in self.tokenizer.batch_decode(rows, skip_special_tokens=True)

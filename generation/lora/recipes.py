@@ -186,7 +186,7 @@ class LoraFigurative(Detection, LoraPlain):
 
 class LoraCombined(CauseSource, LoraFigurative):
     key = "lora-combined"
-    title = "LoRA adapter with both"
+    title = "combined LoRA adapter"
     summary = "Causes are tagged in the post, and figurative language in the reply."
     tasks = {key: "LoRA adapter with causes and figurative language"}
 

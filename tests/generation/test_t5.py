@@ -171,12 +171,8 @@ def test_a_bart_checkpoint_with_decoding_settings_in_its_config_takes_comets_inp
     )
     for marker, text in [(True, "i felt sad xWant [GEN]"), (False, "i felt sad xWant")]:
         comet = Comet(locate(str(tmp_path)), marker, progress)
-        assert (
-            tokenizer.decode(
-                comet.encode([("i felt sad", "xWant")])["input_ids"][0], skip_special_tokens=True
-            )
-            == text
-        )
+        tokens = comet.encode(comet.texts([("i felt sad", "xWant")]))["input_ids"][0]
+        assert tokenizer.decode(tokens, skip_special_tokens=True) == text
     assert [len(tails) for batch in comet.answer([("so " * 500, "xReact")]) for tails in batch.values()] == [
         5
     ]
