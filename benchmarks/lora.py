@@ -1,6 +1,6 @@
 """LoRA training and generation beside plain transformers and peft, on real posts, in one process.
 
-Loading and quantising the base model is timed on neither side. Our checkpoints and our unpacking of it are.
+Loading the base model is timed on neither side. Our checkpoints are, and our unpacking to generate.
 """
 
 import math

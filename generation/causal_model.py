@@ -58,6 +58,9 @@ class CausalModel(Prompter):
         self._plain_cache = {type(layer) for layer in layers} == {DynamicLayer}
         self.unpacked = False
 
+    def has_room_to_unpack(self) -> bool:
+        return bool(4 * self.base.num_parameters() < SHARE_FOR_COPY * free_memory())
+
     def use(self, adapter: Located | None, may_unpack: bool = True) -> None:
         """From now on it replies with this LoRA adapter, or with none. The base model stays as it is.
 
@@ -69,8 +72,7 @@ class CausalModel(Prompter):
         if isinstance(self.model, PeftModel):
             self.model.unload()
         self.model = self.base
-        roomy = 4 * self.base.num_parameters() < SHARE_FOR_COPY * free_memory()
-        self.unpacked = may_unpack and roomy and (self.four_bit or adapter is not None)
+        self.unpacked = may_unpack and self.has_room_to_unpack() and (self.four_bit or adapter is not None)
         if self.unpacked:
             copy = deepcopy(self.base)
             self.model = (copy.dequantize(torch.float32) if self.four_bit else copy).float()

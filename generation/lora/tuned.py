@@ -27,6 +27,9 @@ class Tuned(CausalModel):
         self.progress = progress
         if recipe.recompute:
             self.base.activation_checkpointing_enable({"use_reentrant": False})
+        elif recipe.four_bit and self.device == "cpu" and self.has_room_to_unpack():
+            # The same NF4 values, unpacked once and not in every pass.
+            self.base = self.base.dequantize(torch.float32)
         # Every linear layer of the blocks, as in the paper's framework. peft's default is two of the seven.
         shape = {"r": recipe.rank, "lora_alpha": recipe.alpha, "lora_dropout": recipe.dropout}
         torch.manual_seed(recipe.seed)

@@ -111,6 +111,26 @@ def test_it_trains_nf4_layers_with_8_bit_adamw_even_on_a_cpu_that_repacks_them(
     assert isinstance(objective.optimizer(learning.values()), bitsandbytes.optim.AdamW8bit)
 
 
+def test_unpacked_weights_give_the_gradients_of_the_packed_ones(tiny_model, progress, monkeypatch):
+    import torch
+
+    from generation.lora.tuned import Tuned
+
+    monkeypatch.setattr("generation.causal_model.best_device", lambda: "cpu")
+    monkeypatch.setattr("generation.loading.best_device", lambda: "cpu")
+    gradients = {}
+    for free in (0, 2**40):
+        monkeypatch.setattr("generation.causal_model.free_memory", lambda free=free: free)
+        tuned = Tuned(locate(tiny_model), configure(LoraPlain, "small", {}), progress)
+        exchange = tuned.whole_prompt("Be kind.", TURNS).tokens, tuned.reply_tokens("Oh no.")
+        tuned.objective([exchange], []).loss([0]).backward()
+        weights = list(tuned.model.parameters())
+        packed = any(one.dtype == torch.uint8 for one in weights)
+        gradients[packed] = torch.cat([one.grad.flatten() for one in weights if one.requires_grad])
+    assert gradients[True].any()
+    torch.testing.assert_close(gradients[False], gradients[True])
+
+
 def test_a_chat_templates_own_end_token_closes_a_reply(tiny_model, tmp_path):
     from transformers import AutoTokenizer
 
