@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import orjson
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -103,9 +102,7 @@ def _skip(visitor: Visitor, task: Task, body: Json) -> int:
 
 def _same_item(own: Assignment, others: QuerySet[Assignment], context: str, whole: bool) -> list[int]:
     """The tasks that repeat this one. With `whole`, all that show its message, whatever the responses."""
-    probes = {
-        pk: Probe(**orjson.loads(text)) for pk, text in others.filter(unit=None).values_list("pk", "probe")
-    }
+    probes = {pk: Probe.from_json(text) for pk, text in others.filter(unit=None).values_list("pk", "probe")}
     if not whole:
         return [pk for pk, probe in probes.items() if own.unit_id and probe.unit == own.unit_id]
     real = others.filter(unit__item__context=context).values_list("pk", flat=True)

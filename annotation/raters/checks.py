@@ -43,6 +43,10 @@ class Probe:
     expected: Json = field(default_factory=dict)
     unit: int | None = None  # that a repeat repeats
 
+    @classmethod
+    def from_json(cls, stored: str) -> "Probe":
+        return cls(**orjson.loads(stored))
+
     def entry(self, shown: Sequence[int]) -> Entry:
         return Entry(None, None, shown, as_json(asdict(self)))
 
@@ -112,7 +116,7 @@ def judge_checks(spec: StudySpec, raters: QuerySet[Rater]) -> dict[int, dict[str
     current = Judgment.objects.filter(assignment__rater__in=raters, revision=F("assignment__revision"))
     fields = ("assignment__rater", "assignment__probe", "assignment__shown", "answer")
     answered = [
-        (rater, Probe(**orjson.loads(probe)), shown, answer)
+        (rater, Probe.from_json(probe), shown, answer)
         for rater, probe, shown, answer in current.filter(assignment__unit=None).values_list(*fields)
     ]
     firsts: dict[tuple[int, int | None], Json] = {}

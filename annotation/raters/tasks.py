@@ -65,7 +65,7 @@ def _fetch(query: str, parameters: Sequence[Any]) -> list[Task]:
         check,
         skip,
     ) in rows:
-        probe = Probe(**orjson.loads(check)) if check else Probe("", context, orjson.loads(detail))
+        probe = Probe.from_json(check) if check else Probe("", context, orjson.loads(detail))
         screen, seated = probe.screen(orjson.loads(shown)), seat is not None or bool(check)
         own = (
             answer and orjson.loads(answer),
