@@ -1,5 +1,7 @@
 """Which device models run on."""
 
+import ctypes
+import platform
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # of mallopt(3)
 
 
 def best_device() -> str:
@@ -29,6 +32,13 @@ def free_memory() -> int:
     with suppress(OSError, ValueError):  # a container's limit, which psutil does not see; or "max"
         return min(free, int(CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
     return free
+
+
+def reuse_freed_memory() -> None:
+    """For the rest of this process. Otherwise each training step faults its activations' pages in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        for threshold in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(threshold, 2**31 - 1)
 
 
 @cache

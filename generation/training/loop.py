@@ -35,6 +35,7 @@ class Objective:
     merit: str
     sign: int = 1  # -1 if a lower merit is better
     optimizer: Callable[[Any], Any] = ADAMW  # from the weights to train
+    pass_tokens: float = math.inf  # a batch with more is summed in even parts
 
 
 def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> tuple[int, float]:
@@ -90,7 +91,8 @@ def _gradients(objective: Objective, batch: Sequence[int], seed: int, at_once: i
     torch.manual_seed(seed)
     objective.model.train()
     objective.model.zero_grad()
-    total = 0.0
+    total, tokens = 0.0, sum(objective.lengths[index] for index in batch)
+    at_once = min(at_once, math.ceil(len(batch) / max(1, math.ceil(tokens / objective.pass_tokens))))
     for start in range(0, len(batch), at_once):
         loss = objective.loss(batch[start : start + at_once]) / len(batch)
         loss.backward()

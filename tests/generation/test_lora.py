@@ -5,6 +5,7 @@ import json
 import shutil
 import threading
 import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -115,20 +116,29 @@ def test_unpacked_weights_give_the_gradients_of_the_packed_ones(tiny_model, prog
     import torch
 
     from generation.lora.tuned import Tuned
+    from generation.training.loop import _gradients
 
     monkeypatch.setattr("generation.causal_model.best_device", lambda: "cpu")
     monkeypatch.setattr("generation.loading.best_device", lambda: "cpu")
     gradients = {}
     for free in (0, 2**40):
         monkeypatch.setattr("generation.causal_model.free_memory", lambda free=free: free)
-        tuned = Tuned(locate(tiny_model), configure(LoraPlain, "small", {}), progress)
-        exchange = tuned.whole_prompt("Be kind.", TURNS).tokens, tuned.reply_tokens("Oh no.")
-        tuned.objective([exchange], []).loss([0]).backward()
+        tuned = Tuned(locate(tiny_model), configure(LoraPlain, "small", {"alpha": 40}), progress)
         weights = list(tuned.model.parameters())
+        torch.manual_seed(1)
+        for learning in (one for one in weights if one.requires_grad):
+            torch.nn.init.normal_(learning, std=0.05)  # half of a fresh adapter is zeros
+        prompt = tuned.whole_prompt("Be kind.", TURNS).tokens
+        exchanges = [
+            (prompt, tuned.reply_tokens(reply)) for reply in ("Oh no.", "So sorry to hear it.", "Hi")
+        ]
+        # Unpacked, the batch is also summed in parts.
+        objective = replace(tuned.objective(exchanges, []), pass_tokens=len(prompt) if free else 10**6)
+        _gradients(objective, [0, 1, 2], 1, 8)
         packed = any(one.dtype == torch.uint8 for one in weights)
         gradients[packed] = torch.cat([one.grad.flatten() for one in weights if one.requires_grad])
     assert gradients[True].any()
-    torch.testing.assert_close(gradients[False], gradients[True])
+    torch.testing.assert_close(gradients[False], gradients[True], atol=1e-4, rtol=1e-4)
 
 
 def test_a_chat_templates_own_end_token_closes_a_reply(tiny_model, tmp_path):
