@@ -27,6 +27,7 @@ urlpatterns = [
     path("datasets/<int:pk>/new-study/", designing.new, name="new_study"),
     path("studies/<int:pk>/", studies.overview, name="study"),
     path("studies/<int:pk>/edit/", designing.edit, name="edit_study"),
+    path("studies/<int:pk>/amend/", designing.amend, name="amend_study"),
     path("studies/<int:pk>/preview/", designing.preview, name="preview_study"),
     path("studies/<int:pk>/export/", downloads.study, name="export_study"),
     path("studies/<int:pk>/gold/", downloads.gold, name="export_gold"),

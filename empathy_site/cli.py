@@ -13,9 +13,12 @@ usage: empathy-site COMMAND [options]
   score          Compute automatic metrics
   compare        Run the causality methods side by side, as Fu et al. do
   ablate         Run the LoRA methods side by side, as Lee et al. do
+  plan           How many items and raters a study needs, and what it costs
   create_study   Create a study from a TOML file
   export         Write judgments or responses as a table
   analyze        Agreement and tests, for a study or a file
+  judge          Have a chat model do a study, apart from its raters
+  report         Write a study up: tables, charts, methods, and data to rerun it
   pay            Whom to pay for a crowd study
   train          Train a classifier, a detector, a commonsense model, a T5 or a LoRA adapter
   tag            Tag posts with the cause detector

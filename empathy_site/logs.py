@@ -3,7 +3,7 @@
 import logging
 import re
 
-TOKEN = re.compile(r"(/(?:r|c|join|sign-in/\d+)/)[\w\-]+(?:/?\?\S*)?")
+TOKEN = re.compile(r"(/(?:r|c|s|join|sign-in/\d+)/)[\w\-]+(?:/?\?\S*)?")
 
 
 class WithoutTokens(logging.Formatter):

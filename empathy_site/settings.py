@@ -145,7 +145,9 @@ JOB_KINDS = {
     "count": "generation.previews.count",
     "detector": "evaluation.causes.jobs.perform",
     "tag": "generation.causes.tagging.perform",
+    "judge": "evaluation.judges.jobs.perform",
 }
+WATCHES = ["evaluation.looks.take_looks"]  # every worker calls these every few seconds, also during a job
 
 BROKER_FOLDER = EMPATHY_HOME / "broker"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"

@@ -1,12 +1,15 @@
 """An analysis as plain text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import wrap
 from typing import Any
 
 from tabulate import tabulate
 
 from annotation.errors import counted
+from evaluation.dashboard.layout import contrasts_of
 from evaluation.figures import decimal, interval, p_value, percent, percent_interval
+from evaluation.tables import Grid, agreement_table, supporting_tables
 
 Json = dict[str, Any]
 
@@ -24,17 +27,26 @@ def text_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]
         yield f"{title}\n{tabulate(rows, headers, disable_numparse=True)}".removeprefix("\n")
 
 
+def _as_text(tables: Iterable[Grid]) -> Iterator[str]:
+    for table in tables:
+        yield "\n".join([*text_table(table.title, table.headers, table.rows), *wrap(table.note, 110)])
+
+
+def tables_text(tables: Iterable[Grid]) -> str:
+    """To follow other text."""
+    return "".join(f"\n\n{table}" for table in _as_text(tables))
+
+
 def _or_reason(found: Json, key: str, digits: int = 4) -> str:
     return decimal(found[key], digits) if found[key] is not None else f"undefined: {found['reason']}"
 
 
-def _test(contrast: Json) -> list[str]:
+def _test(contrast: Json, final: bool) -> list[str]:
     p = p_value(contrast["p"]) if contrast["p"] is not None else f"undefined: {contrast['reason']}"
     return [
         decimal(contrast["difference"], 3),
         interval(contrast["ci"], 3),
-        p,
-        p_value(contrast["p_adjusted"]),
+        *[p, p_value(contrast["p_adjusted"])] * final,
     ]
 
 
@@ -48,10 +60,8 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     yield counts + " Includes simulated raters." * analysis["simulated"]
     yield from (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
     picks = analysis["most_supportive"]
-    contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
-    if contrasts:
-        ordered = sorted(contrasts, key=lambda contrast: not contrast["primary"])
-        yield "\n".join("Primary: " * contrast["primary"] + contrast["conclusion"] for contrast in ordered)
+    if contrasts := contrasts_of(analysis):
+        yield "\n".join("Primary: " * contrast["primary"] + contrast["conclusion"] for contrast in contrasts)
     yield from text_table(
         "Means",
         ["criterion", "system", "mean", "95% interval", "n"],
@@ -60,14 +70,16 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
             for m in analysis["means"]
         ),
     )
-    tested = ["95% interval", "p", "Holm p"]
+    final = not analysis["provisional"]
+    tested = ["95% interval", *["p", "adjusted p"] * final]
     yield from text_table(
         "Comparisons: crossed test; paired t-test and Cohen's d on item means (these raters only)",
-        ["criterion", "a", "b", "a - b", *tested, "paired t", "its p", "d_av", "d_z"],
+        ["criterion", "a", "b", "a - b", *tested, *["paired t", "its p"] * final, "d_av", "d_z"],
         (
             [
-                *(c["criterion"], c["a"], c["b"], *_test(c), _or_reason(c["paired_t"], "t", 2)),
-                *(p_value(c["paired_t"]["p"]), decimal(c["d_av"]), decimal(c["d_z"])),
+                *(c["criterion"], c["a"], c["b"], *_test(c, final)),
+                *[decimal(c["paired_t"]["t"]), p_value(c["paired_t"]["p"])] * final,
+                *(decimal(c["d_av"]), decimal(c["d_z"])),
             ]
             for c in analysis["comparisons"]
         ),
@@ -76,7 +88,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
         "Preferences: judgments, and the crossed test on the net preference",
         ["criterion", "a", "b", "wins", "losses", "ties", "net", *tested],
         (
-            [*(c[k] for k in ("criterion", "a", "b", "wins", "losses", "ties")), *_test(c)]
+            [*(c[k] for k in ("criterion", "a", "b", "wins", "losses", "ties")), *_test(c, final)]
             for c in analysis["preferences"]
         ),
     )
@@ -89,17 +101,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
                 for s in picks["shares"]
             ),
         )
-    yield from text_table(
-        "Agreement",
-        ["criterion", "level", "Krippendorff's alpha", "95% interval", "raw", "Fleiss' kappa"],
-        (
-            [
-                *(a["criterion"], a["level"], _or_reason(a, "alpha"), interval(a["ci"], 3)),
-                *(percent(a["raw_agreement"], 1), _or_reason(a["fleiss"], "kappa")),
-            ]
-            for a in analysis["agreement"]
-        ),
-    )
+    yield from _as_text([*supporting_tables(analysis, {}), *agreement_table(analysis, {})])
     pairs = [
         [a["criterion"], *pair["raters"], pair["units"], _or_reason(pair, "alpha"), _or_reason(pair, "kappa")]
         for a in analysis["agreement"]

@@ -4,7 +4,11 @@ from evaluation.ablation import views as ablation
 from evaluation.causes import views as causes
 from evaluation.comparison import views as comparison
 from evaluation.dashboard import views as dashboard
+from evaluation.judges import views as judges
+from evaluation.planning import views as planning
+from evaluation.prelaunch import views as prelaunch
 from evaluation.quality import views as quality
+from evaluation.report import views as report
 from evaluation.scoring import views as scoring
 from evaluation.training import views as training
 
@@ -28,5 +32,13 @@ urlpatterns = [
     path("studies/<int:pk>/results/", dashboard.results, name="results"),
     path("studies/<int:pk>/results/charts/", dashboard.charts, name="result_charts"),
     path("studies/<int:pk>/results/items/", dashboard.items, name="result_items"),
+    path("studies/<int:pk>/results/breakdown/", dashboard.breakdown, name="result_breakdown"),
+    path("datasets/<int:pk>/plan/", planning.plan, name="plan"),
+    path("studies/<int:pk>/fix/", prelaunch.fix, name="fix_study"),
+    path("studies/<int:pk>/judges/", judges.judges, name="judges"),
+    path("jobs/<int:pk>/judge/export/", judges.export, name="export_judge"),
+    path("studies/<int:pk>/report/", report.page, name="report"),
+    path("studies/<int:pk>/report/download/", report.download, name="report_download"),
+    path("s/<slug:token>/", report.shared, name="shared_report"),
     path("studies/<int:pk>/results.json", dashboard.download, name="result_download"),
 ]

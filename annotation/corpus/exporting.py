@@ -7,15 +7,18 @@ from typing import Any
 
 from annotation.corpus.selecting import attribute_names
 from annotation.files.writing import Export
-from annotation.models import Attribute, Dataset, Response
+from annotation.models import Attribute, Dataset, Response, Study
 from annotation.names import REFERENCE
 
 BATCH = 1000
 ABSENT: list[tuple[str, str, dict[str, str]]] = [("", "", {})]
 
 
-def export_dataset(dataset: Dataset) -> Export:
-    """One row per item, reference and system. Optional columns appear when an item uses them."""
+def export_dataset(dataset: Dataset, study: Study | None = None) -> Export:
+    """One row per item, reference and system. Optional columns appear when an item uses them.
+
+    With a study, only its items and systems.
+    """
     optional = [
         name for name in ("split", "situation", "emotion") if dataset.items.exclude(**{name: ""}).exists()
     ]
@@ -31,10 +34,14 @@ def export_dataset(dataset: Dataset) -> Export:
     ]
     own = list(dict.fromkeys([*attribute_names(dataset), *dataset.detail_columns]))
     systems = {pk: name for name, pk in dataset.system_ids().items()}
+    chosen = dataset.items.all()
+    if study:
+        systems = {pk: name for pk, name in systems.items() if name in (*study.spec.systems, REFERENCE)}
+        chosen = chosen.filter(pk__in=study.units.values("item"))
 
     def rows() -> Iterator[list[Any]]:
         last = 0
-        while items := list(dataset.items.filter(pk__gt=last).order_by("pk")[:BATCH]):
+        while items := list(chosen.filter(pk__gt=last).order_by("pk")[:BATCH]):
             last = items[-1].pk
             references, responses = defaultdict(list), defaultdict(list)
             found = Response.objects.filter(item__in=items).order_by("item", "system", "number")

@@ -62,10 +62,14 @@ def answered_by(items: QuerySet[Item], systems: Iterable[int]) -> QuerySet[Item]
     return items
 
 
+def eligible(dataset: Dataset, selection: Selection, systems: Iterable[str]) -> QuerySet[Item]:
+    """Those that a study of these systems draws from."""
+    return answered_by(matching(dataset, selection), system_ids(dataset, list(systems)).values())
+
+
 def select_items(dataset: Dataset, selection: Selection, systems: Iterable[str] = ()) -> list[int]:
     """The ids of the selected items, in drawn order. Only items that all `systems` answered are drawn."""
-    needed = system_ids(dataset, list(systems))
-    found = answered_by(matching(dataset, selection), needed.values()).values_list("pk", "key")
+    found = eligible(dataset, selection, needed := list(systems)).values_list("pk", "key")
     ids = [pk for pk, _ in sorted(found, key=lambda item: draw_rank(selection.seed, item[1]))]
     if len(ids) < (selection.items or 1):
         pool = selection.model_copy(update={"items": None}).describe()

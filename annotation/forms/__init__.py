@@ -17,6 +17,10 @@ def errors_into(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
 class LongText(forms.CharField):
     """Browsers send a text area's line ends as CRLF."""
 

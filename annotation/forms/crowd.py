@@ -6,7 +6,7 @@ from django import forms
 
 from annotation.corpus.filters import Settings
 from annotation.errors import validated
-from annotation.forms import LongText
+from annotation.forms import LongText, lines_of
 from annotation.forms.settings import form_fields
 from annotation.models import Study
 from annotation.studies.crowd_spec import CODES, Checks, Crowd, Steps
@@ -29,10 +29,6 @@ PARTS: dict[str, tuple[type[Settings], list[str]]] = {
     "steps": (Steps, [name for name in Steps.model_fields if name != "survey"]),
     "checks": (Checks, list(Checks.model_fields)),
 }
-
-
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 class KnownItemForm(forms.Form):
@@ -63,10 +59,10 @@ class KnownItemForm(forms.Form):
     def item(self) -> dict[str, Any]:
         data = {name: value for name, value in self.cleaned_data.items() if name != "DELETE"}
         if "causes" in data:
-            return data | {"responses": [data["responses"]], "causes": _lines(data["causes"])}
+            return data | {"responses": [data["responses"]], "causes": lines_of(data["causes"])}
         # Line breaks within a response, which only a TOML spec can hold, last until it is edited here.
         edited = "responses" in self.changed_data
-        return data | {"responses": _lines(data["responses"]) if edited else self.initial["as_stored"]}
+        return data | {"responses": lines_of(data["responses"]) if edited else self.initial["as_stored"]}
 
 
 class CrowdForm(forms.Form):
@@ -118,7 +114,7 @@ class CrowdForm(forms.Form):
         parts: dict[str, Any] = {
             part: {name: data[name] for name in names} for part, (_, names) in PARTS.items()
         }
-        asked = ([words.strip() for words in line.split("|")] for line in _lines(data["survey"]))
+        asked = ([words.strip() for words in line.split("|")] for line in lines_of(data["survey"]))
         parts["steps"]["survey"] = [
             {"text": text, "choices": list(filter(None, rest))} for text, *rest in asked
         ]

@@ -8,12 +8,23 @@ from django import forms
 from annotation.errors import InputError, validated
 from annotation.forms import LongText
 from annotation.forms.criteria import criteria_formset
+from annotation.forms.frozen import (
+    assumption_fields,
+    frozen_settings,
+    frozen_values,
+    rules_field,
+    stopping_field,
+)
 from annotation.forms.rounds import parse_quotas, rounds_formset
 from annotation.forms.selection import SelectionForm
 from annotation.models import Dataset
 from annotation.names import MAX_NAME, REFERENCE
 from annotation.protocols.base import Protocol
 from annotation.studies.spec import MOST_SUPPORTIVE, PAPER_ROUNDS, StudySpec
+
+
+def named_raters(text: str) -> list[str]:
+    return [name for name in re.split(r"[\n,;]", text) if name.strip()]
 
 
 def starting_spec(dataset: Dataset, protocol: Protocol, in_rounds: bool) -> StudySpec:
@@ -41,22 +52,33 @@ class StudyForm(SelectionForm):
         "Six or more can confirm much smaller differences than three.",
     )
     raters_per_item = forms.IntegerField(min_value=1, max_value=100)
+    double_rated = forms.FloatField(
+        label="Share double-rated",
+        min_value=0,
+        max_value=1,
+        required=False,
+        help_text="With one rater per item, 0.2 gives a fifth of the items two, to measure agreement.",
+    )
     guidelines = LongText(rows=6, help_text="Raters read these first, and can reopen them with one key.")
 
     def __init__(self, dataset: Dataset, start: StudySpec, data: Any = None) -> None:
         super().__init__(dataset, data, start)
         self.start = start
         self.initial |= start.model_dump(exclude={"filter", "raters"}) | {"raters": "\n".join(start.raters)}
+        self.initial |= {"double_rated": start.double_rated or None, **frozen_values(start)}
         self.criteria = self.rounds = None
+        if not start.rounds:
+            self.fields["exclusion_rules"] = rules_field()
         if start.rounds:
             self.rounds = rounds_formset(start.rounds, data)
             self._ask_for_a_team()
         if start.criteria:
             self.criteria = criteria_formset(start.criteria, start.protocol == "rating", data)
             self._add_comparison_fields()
+            self.fields |= {"stopping": stopping_field(), **assumption_fields(start.protocol)}
 
     def _ask_for_a_team(self) -> None:
-        del self.fields["raters_per_item"]
+        del self.fields["raters_per_item"], self.fields["double_rated"]
         self.fields["raters"] = LongText(
             label="Annotators", help_text="One per line, or separated by commas."
         )
@@ -107,12 +129,13 @@ class StudyForm(SelectionForm):
         plain = ("name", "systems", "baseline", "raters_per_item", "guidelines", MOST_SUPPORTIVE)
         spec = self.selection().model_dump() | {name: data[name] for name in plain if name in data}
         spec |= {"dataset": self.dataset.name, "protocol": self.start.protocol, "keep": self.start.keep}
-        spec["raters"] = [name for name in re.split(r"[\n,;]", data["raters"]) if name.strip()]
+        spec["raters"] = named_raters(data["raters"])
         if self.rounds is not None:
             spec["rounds"] = [form.plan() for form in self.rounds if not form.cleaned_data["DELETE"]]
             spec["quotas"] = parse_quotas(data["quotas"], spec["raters"])
             if not spec["rounds"]:
                 raise InputError("Keep at least one round.")
+        spec |= {"double_rated": data.get("double_rated") or 0, **frozen_settings(data)}
         spec |= self.start.model_dump(include={"crowd", "steps", "checks", "known"})
         if self.criteria is not None:
             kept = [form for form in self.criteria if form.cleaned_data and not form.cleaned_data["DELETE"]]

@@ -2,7 +2,7 @@ from annotation.models.causes import Caught, Comment, Decision, Guideline, Round
 from annotation.models.corpus import Attribute, Dataset, Item, Response, Sample, System, Upload
 from annotation.models.crowd import Bonus, BonusBatch, ConsentForm, Exercise, Submission
 from annotation.models.projects import Invitation, Membership, Project
-from annotation.models.records import Event, Knock
+from annotation.models.records import Event, Knock, Look
 from annotation.models.studies import Assignment, Judgment, Rater, Study, Unit
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Item",
     "Judgment",
     "Knock",
+    "Look",
     "Membership",
     "Project",
     "Rater",

@@ -1,4 +1,4 @@
-"""Who did what. Neither table holds an IP address or a platform id."""
+"""Who did what. No table here holds an IP address or a platform id."""
 
 from django.db import models
 from django.utils import timezone
@@ -18,6 +18,22 @@ class Event(models.Model):
     action = models.CharField(max_length=40)
     detail = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
+
+
+class Look(models.Model):
+    """A planned look at a study's primary comparison, as it stood then."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="looks")
+    number = models.PositiveIntegerField()
+    answers = models.PositiveIntegerField()
+    estimate = models.FloatField(null=True)
+    p = models.FloatField(null=True)
+    threshold = models.FloatField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_look_per_number")]
 
 
 class Knock(models.Model):

@@ -21,12 +21,15 @@ class Study(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies")
     name = models.CharField(max_length=MAX_NAME)
-    settings = models.JSONField()  # a complete StudySpec, frozen at launch
+    settings = models.JSONField()  # a complete StudySpec; after launch only `amending` changes it
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     seats = models.PositiveIntegerField(default=0)  # the number of answers planned
     guideline_version = models.PositiveIntegerField(default=1)  # the one in force
     crowd_token = models.CharField(max_length=64, unique=True, default=new_token)
     pay = models.JSONField(default=dict)  # pay.terms.Terms, which can change at any time
+    stopped_at = models.PositiveIntegerField(null=True)  # the look that stopped it; it then admits nobody
+    share_token = models.CharField(max_length=64, unique=True, null=True)  # noqa: DJ001  (of the report's link)
+    datasheet = models.JSONField(default=dict)  # what only the researcher knows, for the report
     created = models.DateTimeField(default=timezone.now)
     launched = models.DateTimeField(null=True)
     closed = models.DateTimeField(null=True)
@@ -103,6 +106,7 @@ class Rater(models.Model):
     last_seen = models.DateTimeField(null=True)
     lease_until = models.DateTimeField(null=True)  # after this a crowd rater's open seats can be taken
     exclusion = models.TextField(blank=True)  # the reason; empty while the rater counts
+    exclusion_rule = models.TextField(blank=True, default="")  # the spec's that it falls under, if any
     user = models.ForeignKey(
         site.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters"
     )  # sees it at home

@@ -41,7 +41,8 @@ class AB(Protocol):
             definition="Which says more that is specific to this conversation, rather than a stock phrase?",
         ),
     )
-    columns = ("system_a", "system_b", "criterion", "winner", "position", "primary")
+    columns = ("system_a", "system_b", "criterion", "winner", "position", "primary", "length_a", "length_b")
+    variances = {"item": 0.245, "rater": 0.012, "noise": 0.588}
 
     def check(self, spec: StudySpec) -> None:
         if len(spec.systems) < 2:
@@ -72,10 +73,11 @@ class AB(Protocol):
     ) -> Iterator[tuple[Any, ...]]:
         shown = [sources[response].system for response in screen.shown]
         a, b = sorted(shown, key=spec.systems.index)
+        lengths = [sources[screen.shown[shown.index(system)]].length for system in (a, b)]
         for key in self.questions(spec):
             won = answer["winners"][key]
             winner = TIE if won == TIE else sources[won].system
-            yield a, b, key, winner, shown.index(a), int(spec.is_primary(key, a, b))
+            yield a, b, key, winner, shown.index(a), int(spec.is_primary(key, a, b)), *lengths
 
     def expect(self, spec: StudySpec, item: KnownItem) -> Json:
         if len(item.responses) != 2:

@@ -29,6 +29,7 @@ class Source(NamedTuple):
 
     system: str
     reply_id: str
+    length: int  # in characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class Protocol(ABC):
     guidelines: ClassVar[str]
     criteria: ClassVar[Sequence[Criterion]] = ()
     columns: ClassVar[Sequence[str]]  # of the tidy table, after item_id and rater
+    variances: ClassVar[dict[str, float]] = {}  # to plan with, without a pilot; see spec.Assumed
     keeps_items_together: ClassVar[bool] = False  # an item's units go to the same raters, in a row
 
     @abstractmethod

@@ -61,7 +61,8 @@ class Rating(Protocol):
             "I'm sorry it didn't go your way, especially after you put so much into it.",
         ),
     )
-    columns = ("system", "criterion", "score", "position", "primary", "scale_min", "scale_max")
+    columns = ("system", "criterion", "score", "position", "primary", "scale_min", "scale_max", "length")
+    variances = {"item": 0.40, "rater": 0.06, "noise": 0.79}
 
     def check(self, spec: StudySpec) -> None:
         if not 2 <= len(spec.systems) <= MAX_SYSTEMS:
@@ -114,6 +115,7 @@ class Rating(Protocol):
                     shown[system],
                     int(spec.is_primary(key, system)),
                     *ranges.get(key, (0, 1)),
+                    sources[response].length,
                 )
 
     def instruct(self, spec: StudySpec, screen: Screen, carrier: int, random: Random) -> tuple[str, Json]:

@@ -4,7 +4,6 @@ A check is an assignment with no unit and no seat, so no result can count it. It
 with the tasks around it, and reaches the browser in the same shape.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
@@ -18,7 +17,7 @@ from annotation.bulk import as_json
 from annotation.models import Judgment, Rater, Response, Unit
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Json, Screen
-from annotation.studies.crowd_spec import KnownItem
+from annotation.studies.crowd_spec import KnownItem, rounded_up
 from annotation.studies.spec import StudySpec
 
 ATTENTION, GOLD, REPEAT = "attention", "gold", "repeat"
@@ -66,7 +65,7 @@ def known_probe(spec: StudySpec, item: KnownItem, random: Random) -> tuple[Probe
 def with_checks(rater: Rater, spec: StudySpec, tasks: Sequence[Entry]) -> list[Entry]:
     rates, random = spec.checks, Random(f"{spec.seed}:{rater.token}")
     attention, gold, repeats = (
-        math.ceil(round(rate * len(tasks), 6)) for rate in (rates.attention, rates.gold, rates.repeats)
+        rounded_up(rate * len(tasks)) for rate in (rates.attention, rates.gold, rates.repeats)
     )
     placed = [(float(place), task) for place, task in enumerate(tasks)]
 
@@ -92,7 +91,7 @@ def _attention_checks(
     """Each is a real screen, of someone else's if possible, with an instruction added to one response."""
     if not count:
         return
-    protocol, units = get_protocol(spec.protocol), rater.study.seats // spec.raters_per_item
+    protocol, units = get_protocol(spec.protocol), rater.study.units.latest("number").number + 1
     numbers = random.sample(range(units), min(units, 2 * count + 2, 2000))
     own, found = (
         {task.unit for task in tasks},

@@ -58,6 +58,7 @@ def _erase_from_study(rater: Rater) -> None:
         platform_id="",
         token=new_token(),
         exclusion="",
+        exclusion_rule="",
         outcome=Rater.Outcome.ERASED,
         tasks=0,
         left=True,

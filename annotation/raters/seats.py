@@ -28,7 +28,7 @@ def admit(study: Study, platform_id: str) -> Rater | None:
     if known := study.raters.filter(platform_id=platform_id).first():
         return known
     crowd = study.spec.crowd
-    if crowd is None or study.state != Study.State.OPEN:
+    if crowd is None or study.state != Study.State.OPEN or study.stopped_at:
         return None
     _expire_leases(study)
     if not (units := list(_with_free_seats(study)[: crowd.tasks_per_rater])):
@@ -48,6 +48,8 @@ def add_rater(study: Study, name: str) -> Rater:
     study, name = lock_study(study.pk), required_name(name, "Rater")
     if name_key(name) in map(name_key, study.raters.values_list("name", flat=True)):
         raise InputError(f"This study already has a rater called {quoted(name)}.")
+    if study.stopped_at:
+        raise InputError("This study has stopped at a planned look, and takes no further raters.")
     _expire_leases(study)
     if not (units := list(_with_free_seats(study))):
         raise InputError("Every seat is taken, so a new rater would have nothing to do.")
@@ -57,11 +59,13 @@ def add_rater(study: Study, name: str) -> Rater:
 
 
 @transaction.atomic
-def exclude(rater: Rater, reason: str) -> None:
+def exclude(rater: Rater, reason: str, rule: str = "") -> None:
     """The rater's answers stay on record but stop counting, and all their seats reopen."""
-    if not reason.strip():
+    if rule and rule not in Study.objects.get(pk=rater.study_id).spec.exclusion_rules:
+        raise InputError(f"{quoted(rule)} is not one of this study's exclusion rules.")
+    if not (reason := reason.strip() or rule):
         raise InputError("Give a reason for the exclusion.")
-    _set_exclusion(rater, reason.strip())
+    _set_exclusion(rater, reason, rule)
     Rater.objects.filter(pk=rater.pk, step=Rater.Step.SURVEY).update(step="")
     release(rater.assignments.all())
 
@@ -89,10 +93,10 @@ def retake_seat(study: int, assignment: int) -> bool:
     return True
 
 
-def _set_exclusion(rater: Rater, reason: str) -> None:
+def _set_exclusion(rater: Rater, reason: str, rule: str = "") -> None:
     if rater.study.spec.rounds:
         raise InputError("In a study with rounds, an annotator leaves and the lead settles their answers.")
-    Rater.objects.filter(pk=rater.pk).update(exclusion=reason, changes=F("changes") + 1)
+    Rater.objects.filter(pk=rater.pk).update(exclusion=reason, exclusion_rule=rule, changes=F("changes") + 1)
     lock_study(rater.study_id)
 
 

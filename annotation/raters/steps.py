@@ -1,6 +1,5 @@
 """The steps before a rater's tasks, where the spec has them: consent, guidelines, practice and a quiz."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from annotation.protocols import get_protocol
 from annotation.protocols.base import Json
 from annotation.raters.checks import Probe, known_probe
 from annotation.raters.leaving import leave
-from annotation.studies.crowd_spec import KnownItem
+from annotation.studies.crowd_spec import KnownItem, rounded_up
 from annotation.studies.locking import lock_study
 from annotation.studies.spec import StudySpec
 
@@ -94,7 +93,7 @@ def next_exercise(rater: int, step: str) -> int:
 
 
 def needed_to_pass(spec: StudySpec) -> int:
-    return math.ceil(round(spec.steps.quiz_pass * len(spec.known_items(Step.QUIZ)), 6))
+    return rounded_up(spec.steps.quiz_pass * len(spec.known_items(Step.QUIZ)))
 
 
 def answer_exercise(rater: int, step: str, number: int, body: Json) -> None:

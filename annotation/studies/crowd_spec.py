@@ -1,5 +1,6 @@
 """The parts of a spec that are about strangers: how they enter and leave, their steps, and their checks."""
 
+import math
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -25,6 +26,11 @@ Code = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Address = Annotated[str, Field(max_length=2000, pattern=r"^(https?://[^\s\x00]+)?$")]
 Prose = Annotated[Text, Field(max_length=50_000)]
 Rate = Annotated[float, Field(ge=0, le=0.5)]
+
+
+def rounded_up(count: float) -> int:
+    """A share of a number, in which 0.1 times 30 is 3."""
+    return math.ceil(round(count, 6))
 
 
 class Crowd(Settings):

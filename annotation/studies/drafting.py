@@ -10,20 +10,24 @@ from annotation.models import Dataset, Rater, Study
 from annotation.projects import member_ids
 from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.protocols.base import Protocol
-from annotation.studies.spec import Criterion, StudySpec
+from annotation.studies.spec import Assumed, Criterion, StudySpec
 
 
 def complete(spec: StudySpec) -> StudySpec:
     """The spec with every default written out, so that later releases cannot change what a study asked."""
     protocol = get_protocol(spec.protocol)
+    if spec.double_rated and "raters_per_item" not in spec.model_fields_set:
+        spec = spec.model_copy(update={"raters_per_item": 1})
     filled: dict[str, Any] = {
         "criteria": [_with_preset(criterion, protocol) for criterion in spec.criteria or protocol.criteria],
         "guidelines": spec.guidelines.strip() or protocol.guidelines,
     }
     if not spec.raters and not spec.crowd:
-        filled["raters"] = [f"rater-{number + 1}" for number in range(spec.raters_per_item)]
+        filled["raters"] = [f"rater-{number + 1}" for number in range(spec.most_seats)]
     elif not spec.crowd and "raters_per_item" not in spec.model_fields_set:
         filled["raters_per_item"] = min(spec.raters_per_item, len(spec.raters))
+    if spec.plan and protocol.variances:
+        filled["plan"] = Assumed.model_validate(protocol.variances | spec.plan.model_dump(exclude_none=True))
     # Every pair is reported in the order of `systems`: a baseline first, and the primary pair as a against b.
     filled["systems"] = systems = sorted(spec.systems, key=lambda system: system != spec.baseline)
     if (primary := spec.primary) and {primary.a, primary.b} <= set(systems):
@@ -50,18 +54,24 @@ def _check(spec: StudySpec, protocol: Protocol) -> None:
         raise InputError("rounds, quotas and keep are for cause studies.")
     if spec.rounds or spec.quotas:
         _check_rounds(spec)
-    elif not spec.crowd and len(spec.raters) < spec.raters_per_item:
+    elif not spec.crowd and len(spec.raters) < spec.most_seats:
         raise InputError(
-            f"raters: each item needs {spec.raters_per_item} different raters, but the list has "
+            f"raters: an item needs {spec.most_seats} different raters, but the list has "
             f"{len(spec.raters)}. Name more, or lower the raters per item."
         )
-    elif spec.raters and not spec.named_seats:
+    elif spec.raters and not spec.named_seats(spec.raters_per_item):
         raise InputError("raters: named raters and a crowd together need at least 2 raters per item.")
     if (primary := spec.primary) and spec.systems:
         if primary.a == primary.b or not {primary.a, primary.b} <= set(spec.systems):
             raise InputError(f"primary: a and b must be two of the study's systems: {listed(spec.systems)}.")
         if primary.criterion not in (questions := protocol.questions(spec)):
             raise InputError(f"primary: {quoted(primary.criterion)} is not one of {listed(questions)}.")
+    if spec.double_rated and (spec.raters_per_item != 1 or spec.rounds):
+        raise InputError(
+            "double_rated: a share of double-rated items needs one rater per item, and no rounds."
+        )
+    if spec.stopping == "looks" and not (spec.primary and spec.systems):
+        raise InputError("stopping: the five looks need a primary comparison to look at.")
     protocol.check(spec)
     _check_steps(spec, protocol)
 

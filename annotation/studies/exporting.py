@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import F, Q
+from django.db.models.functions import Length
 
+from annotation.corpus.columns import OF_ITEM, item_column
 from annotation.files.writing import Export
 from annotation.models import Judgment, Response, Study
 from annotation.models.corpus import reply_id
 from annotation.protocols import get_protocol
 from annotation.protocols.base import Screen, Source
+from annotation.studies.spec import LOOKS
 
 # By the name that they have here, besides the judgment's own fields.
 FIELDS = {
@@ -31,10 +34,11 @@ def export_study(
     platform_ids: bool = False,
     items: Sequence[str] | None = None,
     with_excluded: bool = False,
+    columns: Sequence[str] = (),
 ) -> Export:
     """Each rater's current answers. `everything` adds those that do not count, marked `counted` = 0.
 
-    `with_excluded` adds excluded raters' answers as if they counted.
+    `with_excluded` adds excluded raters' answers as if they counted. `columns` are the items' own.
     """
     spec = study.spec
     protocol = get_protocol(spec.protocol)
@@ -48,24 +52,29 @@ def export_study(
     answers = found.values(*own, **{name: F(path) for name, path in FIELDS.items()})
     added = ["seconds", "revision", "answered_at", "simulated"]
     added += ["round", "guidelines", "assisted"] if spec.protocol == "cause" else ["raters_per_item"]
+    added += ["ended_at_look"] * (spec.stopping == "looks")
     added += ["counted"] * everything + ["platform_id"] * platform_ids
+
+    of_items = [item_column(study.dataset, name) for name in columns]
 
     def rows() -> Iterator[tuple[Any, ...]]:
         responses = Response.objects.filter(item__in=units.values("item"))
-        sources = {
-            pk: Source(system, reply_id(key, number))
-            for pk, system, key, number in responses.values_list("pk", "system__name", "key", "number")
-        }
+        described = responses.values_list("pk", "system__name", "key", "number", Length("text"))
+        sources = {pk: Source(system, reply_id(key, n), length) for pk, system, key, n, length in described}
         for stored in answers.iterator():
             given: dict[str, Any] = {
                 **stored,
                 "answered_at": stored["created"].isoformat("T", "seconds"),
                 "raters_per_item": spec.raters_per_item,
+                "ended_at_look": study.stopped_at or LOOKS,
             }
             given["counted"] = given["seat"] is not None
             rest = [int(given[name]) if type(given[name]) is bool else given[name] for name in added]
+            rest += (column.get(given["item_id"], "") for column in of_items)
             screen = Screen(given["context"], given["shown"], given["detail"])
             for row in protocol.rows(spec, screen, given["answer"], sources):
                 yield given["item_id"], given["rater"], *row, *rest
 
-    return Export(["item_id", "rater", *protocol.columns, *added], rows())
+    return Export(
+        ["item_id", "rater", *protocol.columns, *added, *(OF_ITEM + name for name in columns)], rows()
+    )

@@ -31,7 +31,6 @@ def launch(study: Study) -> None:
         if current.settings != study.settings:
             raise InputError("The draft was changed just now. Look at it again, then launch.")
         round_of = _start_cause_study(study, plan) if spec.protocol == "cause" else {}
-        free = 0 if spec.rounds else spec.raters_per_item - spec.named_seats
         insert_rows(
             Unit,
             ["study_id", "item_id", "round_id", "number", "orders", "detail", "free_seats"],
@@ -43,13 +42,14 @@ def launch(study: Study) -> None:
                     number,
                     as_json(u.orders),
                     as_json(u.content.detail),
-                    free,
+                    0 if spec.rounds else u.seats - len(u.raters),
                 )
                 for number, u in enumerate(plan.units)
             ),
         )
         ids = dict(study.units.values_list("number", "pk"))
-        study.state, study.launched, study.seats = State.OPEN, timezone.now(), len(ids) * spec.raters_per_item
+        study.state, study.launched = State.OPEN, timezone.now()
+        study.seats = sum(unit.seats for unit in plan.units)
         study.save(update_fields=["state", "launched", "seats"])
         raters = {rater.name: rater for rater in study.raters.all()}
         for name, tasks in zip(spec.raters, plan.lists, strict=True):

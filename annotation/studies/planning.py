@@ -22,6 +22,19 @@ class Plan:
     caught: list[Catch]
 
 
+class Team:
+    def __init__(self, raters: int, random: Random) -> None:
+        self.random, self.workloads = random, [(0, random.random(), rater) for rater in range(raters)]
+        heapq.heapify(self.workloads)
+
+    def take(self, raters: int, tasks: int = 1) -> list[int]:
+        """The least loaded raters, with ties broken at random so that they meet in varying company."""
+        chosen = [heapq.heappop(self.workloads) for _ in range(raters)]
+        for load, _, rater in chosen:
+            heapq.heappush(self.workloads, (load + tasks, self.random.random(), rater))
+        return [rater for *_, rater in chosen]
+
+
 def plan_study(dataset: Dataset, spec: StudySpec) -> Plan:
     random = Random(spec.seed)
     together = get_protocol(spec.protocol).keeps_items_together
@@ -31,21 +44,17 @@ def plan_study(dataset: Dataset, spec: StudySpec) -> Plan:
     for unit in build_units(dataset, spec, screening):
         comparisons[unit.content.comparison][unit.item].append(unit)
 
-    workloads = [(0, random.random(), rater) for rater in range(len(spec.raters))]
-    heapq.heapify(workloads)
+    team = Team(len(spec.raters), random)
     placed: list[tuple[int, PlannedUnit]] = []
     for by_item in comparisons.values():
         groups = list(by_item.values())
         random.shuffle(groups)
         for group in groups:
-            # The least loaded raters, with ties broken at random so that they meet in varying company.
-            chosen = [heapq.heappop(workloads) for _ in range(spec.named_seats)]
-            for load, _, rater in chosen:
-                heapq.heappush(workloads, (load + len(group), random.random(), rater))
+            chosen = team.take(spec.named_seats(group[0].seats), len(group))
             for unit in group:
-                unit.raters = [rater for *_, rater in chosen]
+                unit.raters = chosen
         units = [unit for group in groups for unit in group]
-        _set_orders(units, spec, random)
+        _set_orders(units, random)
         placed += enumerate(units)
 
     units = [unit for _, unit in sorted(placed, key=lambda entry: entry[0])]  # comparisons take turns
@@ -61,13 +70,12 @@ def plan_study(dataset: Dataset, spec: StudySpec) -> Plan:
     return Plan(units, lists, screening.caught if screening else [])
 
 
-def _set_orders(units: list[PlannedUnit], spec: StudySpec, random: Random) -> None:
+def _set_orders(units: list[PlannedUnit], random: Random) -> None:
     # A crowd rater takes the same seat of successive units, so that seat is balanced as if it were a person.
-    crowd = [f"seat {seat}" for seat in range(spec.named_seats, spec.raters_per_item)]
-    holders = [[*unit.raters, *crowd] for unit in units]
+    holders = [[*u.raters, *(f"seat {seat}" for seat in range(len(u.raters), u.seats))] for u in units]
     if (size := len(units[0].content.responses)) < 2:
         for unit in units:
-            unit.orders = [list(unit.content.responses)] * spec.raters_per_item
+            unit.orders = [list(unit.content.responses)] * unit.seats
         return
     orders = display_orders(holders, size, random)
     for unit, by_seat in zip(units, orders, strict=True):

@@ -5,7 +5,6 @@ from itertools import islice
 from math import ceil
 
 from annotation.causes.screening import Catch, require_enough, screen
-from annotation.corpus.selecting import answered_by, matching, system_ids
 from annotation.errors import InputError
 from annotation.models import Item, Study
 from annotation.protocols import get_protocol
@@ -21,7 +20,6 @@ PREVIEW_TASKS = 10
 class Size:
     items: int
     units: int
-    left_out: int  # pass the filter, but lack a response from one of the systems
     answers: int
     tasks_per_named_rater: int
     crowd_raters: int
@@ -40,16 +38,15 @@ def study_size(study: Study) -> Size:
     except InputError as error:
         units, problem = [], str(error)
     items = {unit.item for unit in units}
-    pool, remaining = matching(study.dataset, spec), iter(items)
-    crowd_seats = spec.raters_per_item - spec.named_seats
-    bundles = ceil(len(units) * crowd_seats / spec.crowd.tasks_per_rater) if spec.crowd else 0
+    remaining = iter(items)
+    answers, named = sum(u.seats for u in units), sum(spec.named_seats(u.seats) for u in units)
+    bundles = ceil((answers - named) / spec.crowd.tasks_per_rater) if spec.crowd else 0
     return Size(
         items=len(items),
         units=len(units),
-        left_out=pool.count() - answered_by(pool, system_ids(study.dataset, spec.systems).values()).count(),
-        answers=len(units) * spec.raters_per_item,
-        tasks_per_named_rater=ceil(len(units) * spec.named_seats / len(spec.raters)) if spec.raters else 0,
-        crowd_raters=max(bundles, crowd_seats),
+        answers=answers,
+        tasks_per_named_rater=ceil(named / len(spec.raters)) if spec.raters else 0,
+        crowd_raters=max(bundles, spec.most_seats - spec.named_seats(spec.most_seats)),
         rounds=[
             (one.kind, posts) for one in spec.rounds if (posts := len(list(islice(remaining, one.posts))))
         ],

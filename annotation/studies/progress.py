@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from math import ceil
 from typing import TypeVar, cast
 
@@ -25,6 +26,11 @@ class Progress:
     @property
     def complete(self) -> bool:
         return 0 < self.seats <= self.answers
+
+
+def is_running(study: Study) -> bool:
+    """Then it has no verdict: acting on one as answers arrive turns 5% of false positives into 20%."""
+    return study.state != Study.State.CLOSED and not progress_of([study])[study].complete
 
 
 def progress_of(studies: Iterable[Study]) -> dict[Study, Progress]:
@@ -53,7 +59,7 @@ def _lapsed(study: Study) -> QuerySet[Assignment]:
 
 def places_needed(study: Study) -> int:
     """The crowd raters that it takes to fill the free and lapsed seats. A person gets an item once."""
-    if (crowd := study.spec.crowd) is None or study.state == Study.State.CLOSED:
+    if (crowd := study.spec.crowd) is None or study.state == Study.State.CLOSED or study.stopped_at:
         return 0
     own = Counter(dict(study.units.filter(free_seats__gt=0).values_list("pk", "free_seats")))
     own.update(_lapsed(study).values_list("unit", flat=True))
@@ -66,6 +72,11 @@ def results_version(study: Study) -> str:
     return f"{study.crowd_token}-{study.state}-{changes}"
 
 
+def cached(key: str, make: Callable[[], Result]) -> Result:
+    """The key can be any text."""
+    return cast(Result, cache.get_or_set(sha256(key.encode()).hexdigest(), make))
+
+
 def cached_result(name: str, study: Study, make: Callable[[], Result]) -> Result:
     """Made again once the study's results could differ."""
-    return cast(Result, cache.get_or_set(f"{name}-{results_version(study)}", make))
+    return cached(f"{name}-{results_version(study)}", make)

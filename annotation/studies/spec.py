@@ -9,10 +9,12 @@ from annotation.corpus.filters import Selection, Settings
 from annotation.errors import quoted
 from annotation.files.table import header_key
 from annotation.names import Name, SystemName, Text, name_key
-from annotation.studies.crowd_spec import Checks, Crowd, KnownItem, Steps
+from annotation.studies.crowd_spec import Checks, Crowd, KnownItem, Steps, rounded_up
 
 MOST_SUPPORTIVE = "most_supportive"
 MAX_POINTS = 11
+LOOKS = 5
+STOPPING = {"fixed": "Fixed size", "looks": "Five planned looks"}
 Point = Annotated[int, Field(ge=-100, le=100)]
 
 
@@ -63,6 +65,18 @@ class Primary(Settings):
     criterion: Name
 
 
+Variance = Annotated[float, Field(ge=0, le=1e6)]
+
+
+class Assumed(Settings):
+    """What a study's size rests on. The variances are of one rater's A minus B; None takes the protocol's."""
+
+    difference: float = Field(gt=0, le=1000)  # the smallest that matters: points, or net preference
+    item: Variance | None = None
+    rater: Variance | None = None
+    noise: Variance | None = None
+
+
 class RoundPlan(Settings):
     kind: Literal["shared", "split"]
     posts: int | None = Field(None, ge=1)  # the rest when None
@@ -95,12 +109,16 @@ class StudySpec(Selection):
     systems: Annotated[list[SystemName], AfterValidator(_distinct)] = []
     baseline: Text = ""  # A/B: this system against each other one, instead of all pairs
     raters_per_item: int = Field(3, ge=1, le=100, strict=True)
+    double_rated: float = Field(0, ge=0, le=1)  # with one rater per item: the share of items that get two
     raters: Annotated[list[Name], AfterValidator(_distinct), Field(max_length=2000)] = []
     crowd: Crowd | None = None
     steps: Steps = Steps()
     checks: Checks = Checks()
     known: list[KnownItem] = Field([], max_length=200)
     primary: Primary | None = None
+    stopping: Literal["fixed", "looks"] = "fixed"  # looks: five, at the primary comparison
+    exclusion_rules: list[Name] = Field([], max_length=20)
+    plan: Assumed | None = None
     criteria: list[Criterion] = Field([], max_length=12)
     most_supportive: bool = True  # rating: ask for the pick
     guidelines: Text = ""
@@ -119,9 +137,23 @@ class StudySpec(Selection):
         return self
 
     @property
-    def named_seats(self) -> int:
-        """Seats per unit that go to named raters at launch. A crowd always keeps at least one."""
-        return 0 if self.rounds else min(len(self.raters), self.raters_per_item - bool(self.crowd))
+    def names(self) -> dict[str, str]:
+        """What people call each criterion of the tidy table."""
+        named = {criterion.key: criterion.name for criterion in self.criteria}
+        return {"cause": "Cause sentences", MOST_SUPPORTIVE: "Most Supportive"} | named
+
+    @property
+    def most_seats(self) -> int:
+        return self.raters_per_item + bool(self.double_rated)
+
+    def seats_at(self, place: int) -> int:
+        """Of the item at this place in the draw. The double-rated ones are spread evenly over it."""
+        before, after = (rounded_up(self.double_rated * count) for count in (place, place + 1))
+        return self.raters_per_item + after - before
+
+    def named_seats(self, seats: int) -> int:
+        """Those of a unit's seats that go to named raters at launch. A crowd always keeps at least one."""
+        return 0 if self.rounds else min(len(self.raters), seats - bool(self.crowd))
 
     def known_items(self, use: str) -> list[KnownItem]:
         return [item for item in self.known if item.use == use]

@@ -23,6 +23,7 @@ Responses = Mapping[str, list[int]]  # an item's response ids, by system
 class PlannedUnit:
     item: int
     content: UnitPlan
+    seats: int
     raters: list[int] = field(default_factory=list)  # indexes into spec.raters, by seat
     orders: list[list[int]] = field(default_factory=list)  # response ids, by seat
 
@@ -44,9 +45,10 @@ def build_units(dataset: Dataset, spec: StudySpec, screening: Screening | None) 
             if screening
             else _responses(dataset, spec, batch)
         )
-        for item, responses in zip(batch, shown, strict=True):
-            units += (PlannedUnit(item, unit) for unit in protocol.units(spec, contexts[item], responses))
-        if len(units) * spec.raters_per_item > MAX_SEATS:
+        for place, (item, responses) in enumerate(zip(batch, shown, strict=True), start):
+            screens, seats = protocol.units(spec, contexts[item], responses), spec.seats_at(place)
+            units += (PlannedUnit(item, unit, seats) for unit in screens)
+        if len(units) * (spec.raters_per_item + spec.double_rated) > MAX_SEATS:
             raise InputError(f"This study needs over {MAX_SEATS:,} answers. Use fewer items or systems.")
     return units
 

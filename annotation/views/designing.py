@@ -4,17 +4,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import WRITERS, dataset_for, study_for
+from annotation.access import WRITERS, dataset_for, signed_in, study_for
 from annotation.causes.guidelines import in_force
 from annotation.causes.screening import with_override
 from annotation.errors import validated
 from annotation.forms import errors_into
+from annotation.forms.amendment import AmendmentForm
 from annotation.forms.crowd import CrowdForm
 from annotation.forms.study import StudyForm, starting_spec
 from annotation.models import Dataset, Study
 from annotation.offload import offload
 from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.raters.pages import render_task_page
+from annotation.studies import amending
 from annotation.studies.drafting import save_draft
 from annotation.studies.preview import preview_tasks
 from annotation.studies.spec import Override, StudySpec
@@ -42,6 +44,16 @@ def crowd(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_into(form):
             return redirect(save_draft(study.dataset, form.spec(), study))
     return render(request, "annotation/crowd_form.html", {"study": study, "form": form})
+
+
+def amend(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk, WRITERS)
+    form = AmendmentForm(study, request.POST or None)
+    if form.is_valid():
+        with errors_into(form):
+            amending.amend(study, form.changes(), form.cleaned_data["reason"], signed_in(request).username)
+            return redirect(study)
+    return render(request, "annotation/amend.html", {"study": study, "form": form})
 
 
 def _form_page(request: HttpRequest, dataset: Dataset, start: StudySpec, study: Study | None) -> HttpResponse:

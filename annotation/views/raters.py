@@ -57,6 +57,7 @@ def _act(request: HttpRequest, rater: Rater) -> str:
         audit.record(actor, "reinstated", rater)
         taken = f" Others took {lost} of their seats meanwhile; answers there do not count." if lost else ""
         return f"{rater.name} counts again.{taken}"
-    seats.exclude(rater, reason := data.get("reason", "").replace("\0", ""))
-    audit.record(actor, "excluded", rater, reason.strip())
+    reason, rule = data.get("reason", "").replace("\0", "").strip(), data.get("rule", "")
+    seats.exclude(rater, reason, rule)
+    audit.record(actor, "excluded", rater, ": ".join(filter(None, [rule, reason])))
     return f"{rater.name} is excluded. Their answers stay on record."

@@ -47,7 +47,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "places": places_needed(study),
         "consent_forms": study.consent_forms.order_by("-version"),
         "links_are_local": links_are_local(),
-        "free_seats": free_seats(study),
+        "free_seats": 0 if study.stopped_at else free_seats(study),
         "size": size,
         "polling": polling,
         "rules": caught_by_rule(study, size.caught if size else None) if screened else [],
@@ -66,7 +66,8 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             messages.success(request, f"The study is open. {send}")
         elif action in TRANSITIONS:
             TRANSITIONS[action](study)
-            audit.record(actor, f"{action}d", study)
+            done = progress_of([study])[study]
+            audit.record(actor, f"{action}d", study, f"at {done.answers:,} of {done.seats:,} answers")
         elif action == "revoke":
             Study.objects.filter(pk=pk).update(crowd_token=new_token())
             audit.record(actor, "revoked the crowd link of", study)
@@ -83,6 +84,7 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             messages.success(request, f"Version {version} is shown to everyone who has not agreed yet.")
         elif action == "add-rater":
             rater = seats.add_rater(study, request.POST.get("name", ""))
+            audit.record(actor, "added", rater)
             messages.success(request, f"{rater.name} has taken {rater.tasks} of the free seats.")
         elif action == "delete":
             lifecycle.delete_draft(study)

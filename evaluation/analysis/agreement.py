@@ -9,7 +9,8 @@ from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.judgments import OUTCOMES, Judgments, Rows
 from evaluation.stats.alpha import Alpha, Level, krippendorff_alpha
 from evaluation.stats.basics import combine, group_means
-from evaluation.stats.kappa import Fleiss, fleiss_kappa, positive_agreement, rater_pairs
+from evaluation.stats.icc import Icc, intraclass
+from evaluation.stats.kappa import Fleiss, RaterPair, fleiss_kappa, positive_agreement, rater_pairs
 
 MOST_DISPUTED = 8
 FEW_ITEMS = 30  # with 10 items the interval covered 90% in simulation
@@ -28,6 +29,8 @@ class Agreement(Alpha):
     criterion: str
     few_items: bool
     fleiss: Fleiss
+    weighted_kappa: float | None  # scores only: the pairs' mean, by the units that each shares
+    icc: Icc | None  # scores only
     positive_agreement: float | None  # causes only
     prevalence: dict[str, float]
     pairs: list[dict[str, Any]]
@@ -59,6 +62,8 @@ def measure_agreement(judgments: Judgments, rating_level: Level) -> list[Agreeme
                 criterion=criterion,
                 few_items=alpha.items < FEW_ITEMS,
                 fleiss=fleiss_kappa(rows.value, unit),
+                weighted_kappa=_mean_weighted_kappa(pairs),
+                icc=intraclass(rows.value, unit, rows.rater) if scored else None,
                 positive_agreement=positive_agreement(rows.value, unit)
                 if judgments.kind == "cause"
                 else None,
@@ -68,6 +73,11 @@ def measure_agreement(judgments: Judgments, rating_level: Level) -> list[Agreeme
             )
         )
     return found
+
+
+def _mean_weighted_kappa(pairs: list[RaterPair]) -> float | None:
+    known = [(pair.weighted_kappa, pair.units) for pair in pairs if pair.weighted_kappa is not None]
+    return sum(kappa * units for kappa, units in known) / sum(units for _, units in known) if known else None
 
 
 def _prevalence(judgments: Judgments, rows: Rows, scored: bool) -> dict[str, float]:

@@ -4,12 +4,11 @@ from typing import Literal
 
 from annotation.errors import counted
 from annotation.studies.spec import MOST_SUPPORTIVE
-from evaluation.stats.basics import SIGNIFICANCE
-from evaluation.stats.crossed import Crossed
+from evaluation.stats.basics import MIN_ITEMS, SIGNIFICANCE
+from evaluation.stats.crossed import ONE_RATER, Crossed
 
 Verdict = Literal["a", "b", "these_raters", "inconclusive", "none"]
 
-MIN_ITEMS = 20
 WORDS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine"}
 
 
@@ -27,7 +26,7 @@ def conclude(
         "on the Most Supportive pick" if criterion == MOST_SUPPORTIVE else f"on {criterion.replace('_', ' ')}"
     )
     if test.estimate is None:
-        return "none", f"No verdict {topic}: no rater judged both {a} and {b} on the same item."
+        return "none", f"No verdict {topic}: {a} and {b} have not both been judged."
 
     def size(value: float) -> str:
         return f"{min(abs(value), 1) * 100:.1f} percentage points" if as_share else f"{abs(value):.2f} points"
@@ -38,7 +37,7 @@ def conclude(
         standing = f"{a} and {b} are level {topic}"
     if provisional:
         return "none", f"No verdict until the study is complete or closed; so far {standing}."
-    if test.raters == 1:
+    if test.raters == 1 or test.reason == ONE_RATER:
         return "none", f"No verdict: {standing}, but one rater cannot show that others would agree."
     if test.items < MIN_ITEMS:
         return "none", f"No verdict below {MIN_ITEMS} items; on {counted(test.items, 'item')}, {standing}."

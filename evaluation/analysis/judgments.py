@@ -23,6 +23,7 @@ class Rows:
     subject: Codes  # what within the item was judged: a system, a pair of systems, or a reply's sentence
     value: Values
     position: Values  # where the system, or the pair's first, was displayed; NaN if unknown
+    length: Values  # of the response, or the pair's first minus its second; NaN if unknown
 
     def __len__(self) -> int:
         return len(self.value)
@@ -49,10 +50,19 @@ class Judgments:
     raters_per_item: int | None = None  # as planned, where the table says
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)  # by criterion, where the table says
     simulated: bool = False
+    ended_at: int | None = None  # the look, in a study with planned looks
 
     def on(self, criterion: str) -> Rows:
         code = self.criteria.index(criterion) if criterion in self.criteria else -1
         return self.rows.where(self.rows.criterion == code)
+
+    def where(self, keep: Mask) -> "Judgments":
+        return replace(self, rows=self.rows.where(keep))
+
+    def scale_of(self, criterion: str) -> tuple[float, float]:
+        """As the table states it, or else as far as the scores reach."""
+        values = self.on(criterion).value
+        return self.scales.get(criterion) or (float(values.min()), float(values.max()))
 
     def is_primary(self, a: str, b: str, criterion: str) -> bool:
         return self.primary == (a, b, criterion)

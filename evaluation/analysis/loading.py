@@ -12,14 +12,15 @@ from annotation.errors import InputError, listed, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import Table, header_key, vocabulary
 from annotation.names import TIE, name_key
-from annotation.studies.spec import MOST_SUPPORTIVE
+from annotation.studies.spec import LOOKS, MOST_SUPPORTIVE
 from evaluation.analysis import cells
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import DRAW, LOSS, WIN, Judgments, Rows
+from evaluation.analysis.wide import lengthened
 from evaluation.stats.basics import Codes, Values, combine
 
 ALIASES = {
-    "item_id": ["item_id", "item", "post_id", "post", "id"],
+    "item_id": ["item_id", "item", "post_id", "post", "dialog_id", "dialogue_id", "id"],
     "rater": ["rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"],
     "criterion": ["criterion", "question", "aspect", "dimension"],
     "system": ["system", "model", "model_type"],
@@ -41,6 +42,11 @@ ALIASES = {
             "simulated",
             "counted",
             "assisted",
+            "model_labelled",
+            "ended_at_look",
+            "length",
+            "length_a",
+            "length_b",
         )
     },
 }
@@ -57,25 +63,31 @@ class NoJudgmentsError(InputError):
     pass
 
 
-def read_judgments(path: Path, chosen: Mapping[str, str], scale: Sequence[str] = ()) -> Judgments:
-    return load_judgments(read_table(path, vocabulary(ALIASES, chosen)), chosen, scale)
+def read_judgment_table(path: Path, chosen: Mapping[str, str]) -> Table:
+    table = read_table(path, vocabulary(ALIASES, chosen))
+    roles = table.roles(ALIASES, chosen).values()
+    return table if {*roles} & {"score", "winner", "cause", "system"} else lengthened(table, ALIASES)
 
 
-def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str] = ()) -> Judgments:
+def load_judgments(
+    table: Table, chosen: Mapping[str, str], scale: Sequence[str] = (), by_model: bool = False
+) -> Judgments:
+    """People's rows, or with `by_model` the model-labelled ones. The two are never pooled."""
     columns = Columns(table, table.roles(ALIASES, chosen))
     if not any(role in columns for role in ("score", "winner", "cause")):
         raise table.missing("score (ratings), winner (A/B) or cause")
     item, items = cells.in_natural_order(*columns.parse(["item_id"], cells.name))
     rater, raters = cells.in_natural_order(*columns.parse(["rater"], cells.first_spelling()))
     criterion, criteria = _criteria(columns)
-    position = columns.optional("position")
+    position, length = columns.optional("position"), columns.optional("length")
 
     def rows(subject: Codes, value: Values) -> Rows:
-        return Rows(item, rater, criterion, subject, value, position)
+        return Rows(item, rater, criterion, subject, value, position, length)
 
     if "winner" in columns and ("system_a" in columns or "score" not in columns):
         subject, pairs, value, flipped = _choices(columns)
         position = np.where(flipped, 1 - position, position)
+        length = (columns.optional("length_a") - columns.optional("length_b")) * np.where(flipped, -1, 1)
         systems = list(dict.fromkeys(system for pair in pairs for system in pair))
         judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
     elif "score" in columns:
@@ -90,6 +102,10 @@ def load_judgments(table: Table, chosen: Mapping[str, str], scale: Sequence[str]
 
     # Annotators who saw the same suggestions agree through them, not with each other.
     usable = (columns.optional("counted", cells.flag) != 0) & (columns.optional("assisted", cells.flag) != 1)
+    if not (wanted := (columns.optional("model_labelled", cells.flag) == 1) == by_model).any():
+        advice = "It needs model_labelled = 1." if by_model else "Give it with --judge, beside people's."
+        raise InputError(f"{table.name} is {'not ' * by_model}model-labelled. {advice}")
+    usable &= wanted
     if not len(given := np.flatnonzero(~np.isnan(judgments.rows.value) & usable)):
         raise NoJudgmentsError(
             f"{table.name} has no judgments: every answer is empty, assisted or not counted."
@@ -183,22 +199,12 @@ def _with_design(judgments: Judgments, columns: Columns) -> Judgments:
     lows, highs = columns.optional("scale_min"), columns.optional("scale_max")
     known = np.flatnonzero(lows < highs)
     firsts = known[np.unique(rows.criterion[known], return_index=True)[1]]
+    looks = np.intersect1d(columns.optional("ended_at_look"), range(1, LOOKS + 1))
     return replace(
         judgments,
         primary=primary,
         raters_per_item=int(np.nanmax(columns.optional("raters_per_item"), initial=0)) or None,
         scales={judgments.criteria[rows.criterion[n]]: (float(lows[n]), float(highs[n])) for n in firsts},
+        ended_at=int(looks.min()) if len(looks) else None,
         simulated=bool(np.any(columns.optional("simulated", cells.flag) == 1)),
     )
-
-
-def with_primary(judgments: Judgments, a: str, b: str, criterion: str) -> Judgments:
-    if a == b or not {a, b} <= set(judgments.systems) or criterion not in judgments.criteria:
-        known = f"two of {listed(judgments.systems)} and one of {listed(judgments.criteria)}"
-        raise InputError(f"The primary comparison needs {known}.")
-    reverse = (
-        (b, a) in judgments.pairs
-        if judgments.pairs
-        else judgments.systems.index(a) > judgments.systems.index(b)
-    )
-    return replace(judgments, primary=(b, a, criterion) if reverse else (a, b, criterion))

@@ -36,14 +36,18 @@ class Preference(Tally, Contrast):
     majority: Majority
 
 
-def compare_preferences(judgments: Judgments, provisional: bool) -> list[Preference]:
+def choice_family(judgments: Judgments) -> list[Differences]:
     family = []
     for criterion in judgments.criteria:
         choices = judgments.on(criterion)
         for code, (a, b) in enumerate(judgments.pairs):
             if len(rows := choices.where(choices.subject == code)):
                 family.append(Differences(criterion, a, b, rows))
-    preferences = []
+    return family
+
+
+def compare_preferences(judgments: Judgments, provisional: bool) -> list[Preference]:
+    family, preferences = choice_family(judgments), []
     for member, contrast in zip(family, contrast_family(judgments, family, provisional), strict=True):
         rows = member.rows
         judged = _tally(rows.value, _share_interval(rows, WIN), _share_interval(rows, LOSS))

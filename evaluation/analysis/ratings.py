@@ -1,5 +1,6 @@
 """Means and comparisons of scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -7,11 +8,20 @@ import numpy as np
 
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.agreement import MAX_CATEGORIES
-from evaluation.analysis.contrasts import Contrast, Differences, contrast_family, item_means
+from evaluation.analysis.contrasts import (
+    PAIRED,
+    Contrast,
+    Differences,
+    Member,
+    Unpaired,
+    contrast_family,
+    item_means,
+)
 from evaluation.analysis.judgments import Judgments, Rows
 from evaluation.stats.basics import Interval
 from evaluation.stats.crossed import crossed_test
-from evaluation.stats.paired import EffectSizes, Wilcoxon, effect_sizes, t_test, wilcoxon
+from evaluation.stats.paired import EffectSizes, TTest, Wilcoxon, effect_sizes, t_test, wilcoxon
+from evaluation.stats.unpaired import rank_sum, student_t
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,8 @@ class Mean:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(EffectSizes, Contrast):
-    wilcoxon: Wilcoxon
+    wilcoxon: Wilcoxon  # signed ranks; unpaired, the rank sum
+    unpaired_t: TTest | None
 
 
 def scales(judgments: Judgments) -> list[str]:
@@ -75,15 +86,28 @@ def mean_scores(judgments: Judgments) -> list[Mean]:
     return means
 
 
-def compare_scores(judgments: Judgments, provisional: bool) -> list[Comparison]:
-    family, sides = [], []
+def score_family(judgments: Judgments) -> Iterator[tuple[Member, Rows, Rows]]:
+    """Each pair of systems on each scale, with the two systems' scores that it rests on."""
     for criterion in scales(judgments):
         scores = by_system(judgments, judgments.on(criterion))
         for a, b in combinations(judgments.systems, 2):
             of_a, of_b = paired(judgments, scores[a], scores[b])
-            family.append(Differences(criterion, a, b, replace(of_a, value=of_a.value - of_b.value)))
-            sides.append((item_means(of_a), item_means(of_b)))
-    return [
-        Comparison(**vars(contrast), **vars(effect_sizes(x, y)), wilcoxon=wilcoxon(x - y))
-        for contrast, (x, y) in zip(contrast_family(judgments, family, provisional), sides, strict=True)
-    ]
+            if 2 * len(of_a) < min(len(scores[a]), len(scores[b])):
+                yield Unpaired(criterion, a, b, (scores[a], scores[b])), scores[a], scores[b]
+            else:
+                apart = replace(of_a, value=of_a.value - of_b.value, length=of_a.length - of_b.length)
+                yield Differences(criterion, a, b, apart), of_a, of_b
+
+
+def compare_scores(judgments: Judgments, provisional: bool) -> list[Comparison]:
+    family, comparisons = list(score_family(judgments)), []
+    contrasts = contrast_family(judgments, [member for member, *_ in family], provisional)
+    for contrast, (_, of_a, of_b) in zip(contrasts, family, strict=True):
+        x, y = item_means(of_a), item_means(of_b)
+        if contrast.design == PAIRED:
+            sizes, ranks, student = effect_sizes(x, y), wilcoxon(x - y), None
+        else:  # on single ratings, as papers with such a design report them
+            sizes, ranks = effect_sizes(of_a.value, of_b.value, paired=False), rank_sum(x, y)
+            student = student_t(of_a.value, of_b.value)
+        comparisons.append(Comparison(**vars(contrast), **vars(sizes), wilcoxon=ranks, unpaired_t=student))
+    return comparisons

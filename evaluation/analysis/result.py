@@ -7,13 +7,20 @@ from typing import Any
 import numpy as np
 import orjson
 
+from evaluation.analysis.acceptance import Acceptance, acceptance_rates
 from evaluation.analysis.agreement import Agreement, measure_agreement
 from evaluation.analysis.judgments import Judgments, Kind
+from evaluation.analysis.lengths import LengthBias, length_bias
 from evaluation.analysis.positions import PositionBias, position_bias
 from evaluation.analysis.preferences import Preference, compare_preferences
+from evaluation.analysis.rankings import Ranking, rank_systems
 from evaluation.analysis.ratings import Comparison, Mean, compare_scores, mean_scores
 from evaluation.analysis.supportive import MostSupportive, analyse_picks
 from evaluation.stats.alpha import Level
+
+
+def plain(result: Any) -> Any:
+    return orjson.loads(orjson.dumps(result))
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,15 @@ class Analysis:
     preferences: Sequence[Preference] = ()
     most_supportive: MostSupportive | None = None
     position_bias: Sequence[PositionBias] = ()
+    length_bias: Sequence[LengthBias] = ()
+    rankings: Sequence[Ranking] = ()
+    acceptance: Sequence[Acceptance] = ()
+    ended_at_look: int | None = None
     caveats: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by system, in a stored study
 
     def as_plain_data(self) -> dict[str, Any]:
         """The JSON document. A process that shows it need not import NumPy or SciPy."""
-        document: dict[str, Any] = orjson.loads(orjson.dumps(self))
+        document: dict[str, Any] = plain(self)
         return document
 
 
@@ -53,4 +64,8 @@ def analyse(judgments: Judgments, level: Level = "ordinal", provisional: bool = 
         preferences=compare_preferences(judgments, provisional) if judgments.kind == "ab" else [],
         most_supportive=analyse_picks(judgments, provisional) if rated else None,
         position_bias=position_bias(judgments),
+        length_bias=length_bias(judgments),
+        rankings=rank_systems(judgments) if judgments.kind == "ab" else [],
+        acceptance=acceptance_rates(judgments) if rated else [],
+        ended_at_look=judgments.ended_at,
     )

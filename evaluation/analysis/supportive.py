@@ -85,13 +85,13 @@ def analyse_picks(judgments: Judgments, provisional: bool) -> MostSupportive | N
         shares=[
             Share(s, n, n / total if total else None, wilson_interval(n, total)) for s, n in counts.items()
         ],
-        comparisons=contrast_family(judgments, _pick_differences(judgments), provisional),
+        comparisons=contrast_family(judgments, pick_family(judgments), provisional),
         winner_vs_others=[gap for name, grid in grids.items() if (gap := _winner_gap(name, grid, won))],
         passed_over=_passed_over(judgments, grids, won),
     )
 
 
-def _pick_differences(judgments: Judgments) -> list[Differences]:
+def pick_family(judgments: Judgments) -> list[Differences]:
     picks = answers_to(judgments, MOST_SUPPORTIVE)
     offered = np.zeros((len(judgments.items), len(judgments.systems)), dtype=bool)
     offered[judgments.rows.item, judgments.rows.subject] = True

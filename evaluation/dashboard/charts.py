@@ -1,61 +1,92 @@
-"""Which charts a study gets. Every bar and dot links to its items."""
+"""Which charts a study gets. On the results page, every bar and dot links to its items."""
 
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from annotation.studies.spec import Criterion, StudySpec
 from evaluation.dashboard.drawing import Bar, Dot, Segment, dots, stacked_bars
-from evaluation.dashboard.layout import score_colour
+from evaluation.dashboard.layout import score_colour, score_legend
+from evaluation.dashboard.rendering import Chart
 from evaluation.dashboard.trace import NO_MAJORITY, trace_url
 
 Json = dict[str, Any]
+Link = Callable[..., str | None]
+
+OUTCOMES = [("First wins", "win"), ("Tie", "tie"), ("No majority", NO_MAJORITY), ("First loses", "loss")]
 
 
-def study_charts(study: int, spec: StudySpec, analysis: Json) -> dict[str, str]:
-    """SVG by the id of its place on the page."""
-    charts = {}
+@dataclass(frozen=True)
+class Placed:
+    place: str  # its id on the page
+    title: str
+    chart: Chart
+    legend: Sequence[tuple[str, str]] = ()  # label, colour
+
+
+def study_charts(study: int | None, spec: StudySpec, analysis: Json) -> Iterator[Placed]:
+    """Without a study's number, nothing is a link."""
+
+    def link(**trace: Any) -> str | None:
+        return trace_url(study, **trace) if study else None
+
     for index, criterion in enumerate(spec.criteria):
-        if means := [mean for mean in analysis["means"] if mean["criterion"] == criterion.key]:
-            charts[f"means-{index}"] = _means(study, criterion, means)
-            charts[f"scores-{index}"] = _distributions(study, criterion, means)
-        if pairs := [pair for pair in analysis["preferences"] if pair["criterion"] == criterion.key]:
-            charts[f"judgments-{index}"] = stacked_bars(
-                [_preference(study, pair, "outcome") for pair in pairs]
-            )
-            charts[f"majority-{index}"] = stacked_bars(
-                [_preference(study, pair, "majority") for pair in pairs]
-            )
+        name = criterion.name
+        means, pairs, rankings = (
+            [one for one in analysis[part] if one["criterion"] == criterion.key]
+            for part in ("means", "preferences", "rankings")
+        )
+        if means:
+            yield Placed(f"means-{index}", f"{name}: mean and 95% interval", _means(link, criterion, means))
+            scores = _distributions(link, criterion, means)
+            yield Placed(f"scores-{index}", f"{name}: scores given", scores, score_legend(criterion))
+        if pairs:
+            judged, won = ([_preference(link, pair, by) for pair in pairs] for by in ("outcome", "majority"))
+            decided = [entry for entry in OUTCOMES if entry[1] != NO_MAJORITY]
+            yield Placed(f"judgments-{index}", f"{name}: per judgment", stacked_bars(judged), decided)
+            yield Placed(f"majority-{index}", f"{name}: by each item's majority", stacked_bars(won), OUTCOMES)
+        for ranking in (ranking for ranking in rankings if len(ranking["systems"]) > 2):
+            yield Placed(f"ranking-{index}", f"{name}: Bradley–Terry strength", _strengths(link, ranking))
     if (picks := analysis["most_supportive"]) and picks["with_majority"]:
         shares = [
-            Dot(f"{s['system']}: {s['share']:.0%}", s["share"], s["ci"], trace_url(study, picked=s["system"]))
+            Dot(f"{s['system']}: {s['share']:.0%}", s["share"], s["ci"], link(picked=s["system"]))
             for s in picks["shares"]
         ]
-        charts["picks"] = dots(shares, (0, 1), percent=True)
-    return charts
+        yield Placed("picks", "Most Supportive: share of majority picks", dots(shares, (0, 1), percent=True))
 
 
-def _means(study: int, criterion: Criterion, means: list[Json]) -> str:
+def _strengths(link: Link, ranking: Json) -> Chart:
+    url, systems = link(criterion=ranking["criterion"]), ranking["systems"]
+    reach = 1.05 * max(abs(end) for one in systems for end in (one["strength"], *one["ci"])) or 1.0
+    rows = [
+        Dot(f"{one['system']}: {one['strength']:z.2f}", one["strength"], one["ci"], url) for one in systems
+    ]
+    return dots(rows, (-reach, reach))
+
+
+def _means(link: Link, criterion: Criterion, means: list[Json]) -> Chart:
     rows = []
     for mean in means:
-        url = trace_url(study, criterion=criterion.key, system=mean["system"])
+        url = link(criterion=criterion.key, system=mean["system"])
         rows.append(Dot(f"{mean['system']}: {mean['mean']:.2f}", mean["mean"], mean["ci"], url))
     return dots(rows, (criterion.low, criterion.high))
 
 
-def _distributions(study: int, criterion: Criterion, means: list[Json]) -> str:
+def _distributions(link: Link, criterion: Criterion, means: list[Json]) -> Chart:
     def segment(mean: Json, score: int) -> Segment:
-        url = trace_url(study, criterion=criterion.key, system=mean["system"], score=score)
+        url = link(criterion=criterion.key, system=mean["system"], score=score)
         return Segment(mean["distribution"].get(str(score), 0), score_colour(criterion, score), url)
 
     scale = range(criterion.low, criterion.high + 1)
     return stacked_bars([Bar(mean["system"], [segment(mean, score) for score in scale]) for mean in means])
 
 
-def _preference(study: int, pair: Json, counting: str) -> Bar:
+def _preference(link: Link, pair: Json, counting: str) -> Bar:
     tally = pair["majority"] if counting == "majority" else pair
     counts = {"win": "wins", "tie": "ties", NO_MAJORITY: "no_majority", "loss": "losses"}
     which = {"criterion": pair["criterion"], "system": [pair["a"], pair["b"]]}
     segments = [
-        Segment(tally.get(count, 0), outcome, trace_url(study, **which, **{counting: outcome}))
+        Segment(tally.get(count, 0), outcome, link(**which, **{counting: outcome}))
         for outcome, count in counts.items()
     ]
     # Losses grow from the right, so their interval is mirrored.
@@ -77,4 +108,6 @@ def trend_chart(rounds: list[Json]) -> str:
                 points.append(
                     Dot(f"{label}: {one['alpha']:.2f}", one["alpha"], one["ci"], f"#round-{found['number']}")
                 )
-    return dots(points, (min(0.0, *(point.value for point in points)), 1.0)) if len(points) > 1 else ""
+    return (
+        dots(points, (min(0.0, *(point.value for point in points)), 1.0)).inline() if len(points) > 1 else ""
+    )

@@ -31,9 +31,7 @@ def evidence(study: Study, keys: list[str], trace: Trace) -> list[tuple[ItemView
     views = {
         view.item.key: view for view in item_views(study.dataset, study.dataset.items.filter(key__in=keys))
     }
-    names = {criterion.key: criterion.name for criterion in spec.criteria} | {
-        MOST_SUPPORTIVE: "Most Supportive"
-    }
+    names = spec.names
     blocks: dict[str, dict[tuple[str, ...], Block]] = defaultdict(dict)
     # The lead may be an annotator too.
     hidden = {r.number for r in study.rounds.filter(state=Round.State.OPEN)} if spec.rounds else set()

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from annotation.models import Study
-from annotation.studies.spec import MOST_SUPPORTIVE, Criterion
+from annotation.studies.spec import Criterion
+from evaluation.tables import supporting_tables
 
 Json = dict[str, Any]
 
@@ -15,11 +16,19 @@ def score_colour(criterion: Criterion, score: int) -> str:
     return f"step{round(10 * (score - criterion.low) / (criterion.high - criterion.low))}"
 
 
+def score_legend(criterion: Criterion) -> list[tuple[str, str]]:
+    return [(str(s), score_colour(criterion, s)) for s in range(criterion.low, criterion.high + 1)]
+
+
+def contrasts_of(analysis: Json) -> list[Json]:
+    """The primary one first."""
+    picks = analysis["most_supportive"]
+    found = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
+    return sorted(found, key=lambda contrast: not contrast["primary"])
+
+
 def page_layout(study: Study, analysis: Json) -> Json:
-    spec, picks = study.spec, analysis["most_supportive"]
-    contrasts = analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
-    names = {criterion.key: criterion.name for criterion in spec.criteria}
-    names |= {MOST_SUPPORTIVE: "Most Supportive", "cause": names.get("cause", "Cause sentences")}
+    spec, picks, contrasts = study.spec, analysis["most_supportive"], contrasts_of(analysis)
     means = {(mean["system"], mean["criterion"]): mean for mean in analysis["means"]}
     shares = {share["system"]: share for share in picks["shares"]} if picks else {}
     disputed = [
@@ -27,7 +36,9 @@ def page_layout(study: Study, analysis: Json) -> Json:
     ]
     texts = dict(study.dataset.items.filter(key__in=disputed).values_list("key", "context"))
     return {
-        "names": names,
+        "names": spec.names,
+        "provisional": analysis["provisional"],
+        "tables": list(supporting_tables(analysis, spec.names)),
         "headline": next((contrast for contrast in contrasts if contrast["primary"]), None),
         "systems": [
             {
@@ -41,7 +52,10 @@ def page_layout(study: Study, analysis: Json) -> Json:
             {
                 "criterion": criterion,
                 "contrasts": [contrast for contrast in contrasts if contrast["criterion"] == criterion.key],
-                "legend": [(s, score_colour(criterion, s)) for s in range(criterion.low, criterion.high + 1)],
+                "ranked": any(
+                    r["criterion"] == criterion.key and r["systems"][2:] for r in analysis["rankings"]
+                ),
+                "legend": score_legend(criterion),
             }
             for criterion in spec.criteria
         ],
@@ -78,17 +92,13 @@ def side_by_side(*analyses: dict[str, Any]) -> list[tuple[str, list[dict[str, An
     """Each comparison and each alpha, with its figures in each analysis. The primary comparison is first."""
 
     def figures(analysis: dict[str, Any]) -> dict[str, dict[str, Any]]:
-        picks = analysis["most_supportive"]
-        contrasts = (
-            analysis["comparisons"] + analysis["preferences"] + (picks["comparisons"] if picks else [])
-        )
         return {
             f"{c['a']} − {c['b']}, {c['criterion']}": {
                 "value": c["difference"],
                 "ci": c["ci"],
-                "p": c["p_adjusted"],
+                "p": None if analysis["provisional"] else c["p_adjusted"],
             }
-            for c in sorted(contrasts, key=lambda contrast: not contrast["primary"])
+            for c in contrasts_of(analysis)
         } | {
             f"α, {a['criterion']}": {"value": a["alpha"], "ci": a["ci"], "p": None}
             for a in analysis["agreement"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from annotation.corpus.columns import item_columns
 from annotation.models import Study
 from annotation.offload import offload
 from annotation.studies.progress import cached_result, progress_of
@@ -27,6 +28,10 @@ def charts(study: Study) -> dict[str, str]:
     return cached_result("charts", study, lambda: offload(_draw, study, results(study)))
 
 
+def breakdown(study: Study, column: str) -> dict[str, Any]:
+    return cached_result(f"by-{column}", study, lambda: offload(_break_down, study, column))
+
+
 def traced_items(study: Study, trace: Trace) -> list[str]:
     return offload(_trace, study, trace)
 
@@ -39,6 +44,7 @@ def _analyse(study: Study, with_excluded: bool) -> dict[str, Any]:
 
 def _render(study: Study, analysis: dict[str, Any]) -> str:
     page: dict[str, Any] = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
+    page["columns"] = item_columns(study.dataset)
     if excluded := study.raters.exclude(exclusion="").count():
         page["both"] = {"excluded": excluded, "rows": side_by_side(analysis, _analyse(study, True))}
     return render_to_string("evaluation/figures.html", page | page_layout(study, analysis))
@@ -47,7 +53,13 @@ def _render(study: Study, analysis: dict[str, Any]) -> str:
 def _draw(study: Study, analysis: dict[str, Any]) -> dict[str, str]:
     from evaluation.dashboard.charts import study_charts
 
-    return study_charts(study.pk, study.spec, analysis)
+    return {one.place: one.chart.inline() for one in study_charts(study.pk, study.spec, analysis)}
+
+
+def _break_down(study: Study, column: str) -> dict[str, Any]:
+    from evaluation.analysis.stored import study_breakdown
+
+    return study_breakdown(study, column)
 
 
 def _trace(study: Study, trace: Trace) -> list[str]:

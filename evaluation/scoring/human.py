@@ -12,9 +12,8 @@ from annotation.studies.progress import progress_of
 from evaluation.analysis.judgments import Judgments
 from evaluation.analysis.stored import study_judgments
 from evaluation.scoring.jobs import response_values
-from evaluation.stats.basics import Codes, Values, group_means
+from evaluation.stats.basics import MIN_ITEMS, Codes, Values, group_means
 from evaluation.stats.correlation import spearman
-from evaluation.stats.ranking import MIN_ITEMS
 from generation.models import Job
 
 Json = dict[str, Any]

@@ -42,7 +42,7 @@ def chart(rows: list[tuple[str, float, list[float] | None, str]]) -> str:
 
     ends = [end for _, value, bounds, _ in rows for end in bounds or [value]]
     margin = 0.04 * (max(ends) - min(ends)) or 0.5
-    return dots([Dot(*row) for row in rows], (min(ends) - margin, max(ends) + margin))
+    return dots([Dot(*row) for row in rows], (min(ends) - margin, max(ends) + margin)).inline()
 
 
 def responses(pk: int, column: str, system: str, lowest_first: bool, shown: slice) -> list[Json]:

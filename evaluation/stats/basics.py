@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Interval = tuple[float, float]
 
 SIGNIFICANCE = 0.05
+MIN_ITEMS = 20  # for any verdict
 # A variance below this share of the squared data is rounding error.
 NEGLIGIBLE = 1e-20
 
@@ -46,6 +47,10 @@ def t_p_value(t: float, df: float) -> float:
     return float(2 * special.stdtr(df, -abs(t)))
 
 
-def t_interval(estimate: float, error: float, df: float) -> Interval:
-    margin = float(special.stdtrit(df, 1 - SIGNIFICANCE / 2)) * error
+def t_critical(df: float, level: float = SIGNIFICANCE) -> float:
+    return float(special.stdtrit(df, 1 - level / 2))
+
+
+def t_interval(estimate: float, error: float, df: float, level: float = SIGNIFICANCE) -> Interval:
+    margin = t_critical(df, level) * error
     return estimate - margin, estimate + margin

@@ -1,6 +1,6 @@
 """The default test: a mean whose uncertainty counts both the items and the raters as samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from evaluation.stats.basics import (
 )
 
 FEW_RATERS_DF = 4.5
+ONE_RATER = "only one rater"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,21 @@ class Crossed:
     rater_df: float | None = None
     rater_variance: float | None = None
     reason: str | None = None
+    error: float | None = None
+    within_item: float = 0.0  # the variance of one item's values; 0 if no item has two
+    within_rater: float = 0.0
+
+    def tested(self, variance: float, df: float, **parts: float) -> "Crossed":
+        """With the test that this variance of the estimate gives."""
+        assert self.estimate is not None
+        t = self.estimate / (error := variance**0.5)
+        found = {"ci": t_interval(self.estimate, error, df), "t": t, "df": df, "p": t_p_value(t, df)}
+        return replace(self, error=error, **found, **parts)  # type: ignore[arg-type]
+
+    def interval(self, level: float) -> Interval | None:
+        if self.estimate is None or self.error is None or self.df is None:
+            return None
+        return t_interval(self.estimate, self.error, self.df, level)
 
     @property
     def p_in_family(self) -> float | None:
@@ -40,9 +56,19 @@ class Crossed:
         With few raters the far tail of the usual df is too light: three raters gave up to 13% familywise
         error over 18 tests in simulation. There the raters' own df is used.
         """
-        if self.t is None or self.df is None or self.rater_df is None or self.rater_df >= FEW_RATERS_DF:
+        if self.t is None or self.df is None or self.rater_df is None:
             return self.p
-        return t_p_value(self.t, min(self.df, self.rater_df))
+        return t_p_value(self.t, df_in_family(self.df, self.rater_df))
+
+
+def df_in_family(df: float, rater_df: float) -> float:
+    return df if rater_df >= FEW_RATERS_DF else min(df, rater_df)
+
+
+def cautious_df(variance: float, by_items: float, items: float, by_raters: float, rater_df: float) -> float:
+    """Satterthwaite's, from the estimate's variance, and what the items and the raters alone make of it."""
+    spread = by_items**2 / (items - 1) + by_raters**2 / rater_df
+    return max(min(rater_df, items - 1), variance**2 / spread)
 
 
 def crossed_test(values: Values, item: Codes, rater: Codes) -> Crossed:
@@ -59,7 +85,7 @@ def crossed_test(values: Values, item: Codes, rater: Codes) -> Crossed:
     item_means = group_means(item, values)
     estimate = float(item_means.mean())
     if items < 2 or raters < 2:
-        return Crossed(estimate, items, raters, n, reason="only one item" if items < 2 else "only one rater")
+        return Crossed(estimate, items, raters, n, reason="only one item" if items < 2 else ONE_RATER)
 
     item_part = sample_variance(item_means) / items
     weights = 1 / (items * per_item[item])
@@ -67,9 +93,9 @@ def crossed_test(values: Values, item: Codes, rater: Codes) -> Crossed:
     weight_by_rater = float(np.sum(np.bincount(rater, weights) ** 2))
     rater_df = 1 / weight_by_rater - 1
     rater_variance = rater_part = within_rater = 0.0
+    within_item = float(np.sum((values - item_means[item]) ** 2) / (n - items)) if n > items else 0.0
     if n > raters:
         total = np.sum((values - values.mean()) ** 2)
-        within_item = np.sum((values - item_means[item]) ** 2) / (n - items) if n > items else 0.0
         within_rater = float(np.sum((values - group_means(rater, values)[rater]) ** 2) / (n - raters))
         a, b = np.sum(per_item**2), np.sum(per_rater**2)
         excess = n * total - within_rater * (n**2 - a) - within_item * (a - n)
@@ -81,9 +107,6 @@ def crossed_test(values: Values, item: Codes, rater: Codes) -> Crossed:
         return Crossed(estimate, items, raters, n, reason="no variation")
     df = float(items - 1)
     if n > raters:
-        spread = item_part**2 / (items - 1) + (rater_part + within_rater * weight_by_judgment) ** 2 / rater_df
-        df = max(min(rater_df, df), variance**2 / spread)
-    error = variance**0.5
-    t = estimate / error
-    ci = t_interval(estimate, error, df)
-    return Crossed(estimate, items, raters, n, ci, t, df, t_p_value(t, df), rater_df, rater_variance)
+        df = cautious_df(variance, item_part, items, rater_part + within_rater * weight_by_judgment, rater_df)
+    parts = {"rater_variance": rater_variance, "within_item": within_item, "within_rater": within_rater}
+    return Crossed(estimate, items, raters, n).tested(variance, df, rater_df=rater_df, **parts)

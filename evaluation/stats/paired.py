@@ -16,6 +16,12 @@ class TTest:
     ci: Interval | None = None
     reason: str | None = None
 
+    @classmethod
+    def of(cls, estimate: float, error: float, df: int) -> "TTest":
+        if error == 0:
+            return cls(reason="no variation")
+        return cls(estimate / error, df, t_p_value(estimate / error, df), t_interval(estimate, error, df))
+
 
 @dataclass(frozen=True)
 class EffectSizes:
@@ -37,18 +43,18 @@ def t_test(values: Values) -> TTest:
     if len(values) < 2:
         return TTest(reason="fewer than two items")
     error = (sample_variance(values) / len(values)) ** 0.5
-    if error == 0:
-        return TTest(reason="no variation")
-    mean, df = float(values.mean()), len(values) - 1
-    return TTest(mean / error, df, t_p_value(mean / error, df), t_interval(mean, error, df))
+    return TTest.of(float(values.mean()), error, len(values) - 1)
 
 
-def effect_sizes(x: Values, y: Values) -> EffectSizes:
-    if len(x) < 2:
+def pooled_variance(x: Values, y: Values) -> float:
+    return sum((len(own) - 1) * sample_variance(own) for own in (x, y)) / (len(x) + len(y) - 2)
+
+
+def effect_sizes(x: Values, y: Values, paired: bool = True) -> EffectSizes:
+    if min(len(x), len(y)) < 2:
         return EffectSizes()
-    difference = float(np.mean(x - y))
-    var_x, var_y = sample_variance(x), sample_variance(y)
-    spreads = sample_variance(x - y) ** 0.5, (var_x**0.5 + var_y**0.5) / 2, ((var_x + var_y) / 2) ** 0.5
+    difference, average = float(x.mean() - y.mean()), sum(sample_variance(own) ** 0.5 for own in (x, y)) / 2
+    spreads = sample_variance(x - y) ** 0.5 if paired else 0, average, pooled_variance(x, y) ** 0.5
     return EffectSizes(*(difference / spread if spread else None for spread in spreads))
 
 

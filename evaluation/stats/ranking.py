@@ -6,10 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evaluation.stats.basics import NEGLIGIBLE, SIGNIFICANCE, Interval, Values, t_interval, t_p_value
+from evaluation.stats.basics import (
+    MIN_ITEMS,
+    NEGLIGIBLE,
+    SIGNIFICANCE,
+    Interval,
+    Values,
+    t_interval,
+    t_p_value,
+)
 from evaluation.stats.resampling import estimate
-
-MIN_ITEMS = 20
 
 
 @dataclass(frozen=True)

@@ -57,4 +57,4 @@ def loss_chart(job: Job) -> str:
 def _draw(losses: list[list[Any]]) -> str:
     from evaluation.dashboard.drawing import loss_curve
 
-    return loss_curve(losses)
+    return loss_curve(losses).inline()

@@ -9,6 +9,7 @@ from celery import shared_task
 from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
 from django.db import close_old_connections
+from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError
 
 from generation.jobs import states
@@ -66,16 +67,21 @@ def hand_back_the_job(**kwargs: Any) -> None:
     this_worker.stopping.set()
 
 
+def find_lost_jobs() -> None:
+    settings.BROKER_FOLDER.mkdir(exist_ok=True)
+    announce(this_worker.name, this_worker.device, this_worker.queues)
+    states.requeue_silent()
+    if not this_worker.busy.locked():  # or messages would pile up behind a long job
+        for job in states.to_send_again(this_worker.queues):
+            _send(job)
+
+
 def _sweep() -> None:
     while not this_worker.stopping.is_set():
-        try:
-            close_old_connections()
-            settings.BROKER_FOLDER.mkdir(exist_ok=True)
-            announce(this_worker.name, this_worker.device, this_worker.queues)
-            states.requeue_silent()
-            if not this_worker.busy.locked():  # or messages would pile up behind a long job
-                for job in states.to_send_again(this_worker.queues):
-                    _send(job)
-        except Exception as error:  # the database or the broker is down; the next round tries again
-            logger.warning("Could not look for lost jobs: %s", error)
+        for duty in (find_lost_jobs, *map(import_string, settings.WATCHES)):
+            try:
+                close_old_connections()
+                duty()
+            except Exception as error:  # the database or the broker is down; the next round tries again
+                logger.warning("Could not %s: %s", duty.__name__.replace("_", " "), error)
         this_worker.stopping.wait(SWEEP_SECONDS)

@@ -20,9 +20,9 @@ from generation.presets import configure
 from tests.crowds import CROWD, arrive
 from tests.factories import finish, make_study, run_job
 
-OPEN_TO_ALL = ("api/", "r/", "c/", "healthz", "sign-", "join/")
+OPEN_TO_ALL = ("api/", "r/", "c/", "s/", "healthz", "sign-", "join/")
 PERSON = "0123456789abcdef01234567"
-FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd)/$|/raters/|^/uploads/"
+FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd|amend)/$|/raters/|^/uploads/"
 
 
 def routes(patterns=None):
@@ -54,10 +54,13 @@ def urls(project, dataset, posts, tiny_model):
             job=trained, task="t5", bundle=Bundle.objects.get(job__kind="score")
         ),
     }
+    result = {"model": "m", "columns": ["item_id"], "rows": [], "items": 0, "screens": 0, "unread": 0}
+    judge = project.jobs.create(kind="judge", spec={}, state="done", result=result)
     values = {"rater_pk": study.raters.last().pk, "action": "close", "number": 1}
 
     def fill(route):
         own = values | {"pk": objects[route.split("/")[0]].pk} if "<" in route else {}
+        own |= {"pk": judge.pk} if "/judge/" in route else {}
         return "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(own[found[1]]), route)
 
     return [fill(route) for route in routes() if not route.startswith(OPEN_TO_ALL)]

@@ -25,6 +25,9 @@ class Command(SiteCommand):
             "--all", action="store_true", help="Add answers that do not count, marked as such."
         )
         parser.add_argument("--platform-ids", action="store_true", help="Add crowd raters' platform ids.")
+        parser.add_argument(
+            "--columns", type=options.names, default=[], help="Add the items' own, such as emotion,turns."
+        )
         gold = parser.add_mutually_exclusive_group()
         gold.add_argument("--gold", action="store_true", help="A cause study's gold set; JSONL by default.")
         gold.add_argument("--tagged", action="store_true", help="The gold set as <cause>-tagged text.")
@@ -44,7 +47,9 @@ class Command(SiteCommand):
                 "gold": partial(export_gold, study),
                 "tagged": partial(export_tagged, study),
                 "raters": partial(export_raters, study, given["platform_ids"]),
-                "": partial(export_study, study, given["all"], given["platform_ids"]),
+                "": partial(
+                    export_study, study, given["all"], given["platform_ids"], columns=given["columns"]
+                ),
             }[kind]()
         options.write_output(given, export, "jsonl" if given["gold"] else "csv")
         audit.record_export(

@@ -1,4 +1,4 @@
-// The study form: adding a criterion or a round, and keeping the primary comparison in step with the rest.
+// The study form: adding a criterion or a round, taking a planned design, and keeping the primary comparison in step with the rest.
 
 import { byId } from "./dom.js";
 
@@ -19,6 +19,13 @@ byId("criteria")?.addEventListener("input", ({ target }) => {
   const form = target.closest("[data-criterion]");
   form.querySelector("summary strong").textContent = target.value;
   questions.querySelector(`[value="${form.dataset.criterion}"]`).text = target.value;
+});
+
+// The planner's designs carry the values of the fields that they set.
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.fill) return;
+  for (const [name, value] of Object.entries(JSON.parse(target.dataset.fill))) byId(`id_${name}`).value = value ?? "";
+  byId("work-out").click();
 });
 
 // Without a primary comparison a small study can confirm little, so the first two systems are proposed.

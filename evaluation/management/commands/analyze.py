@@ -5,8 +5,10 @@ from typing import Any
 from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
+from evaluation.judges.settings import EPSILON_HELP
 from evaluation.quality.terminal import quality_text
-from evaluation.terminal import analysis_text, rounds_text
+from evaluation.tables import breakdown_tables, judge_tables
+from evaluation.terminal import analysis_text, rounds_text, tables_text
 
 
 class Command(SiteCommand):
@@ -30,6 +32,15 @@ class Command(SiteCommand):
         parser.add_argument(
             "--primary", nargs=3, metavar=("A", "B", "CRITERION"), help="A file's primary comparison."
         )
+        parser.add_argument("--raters", type=options.names, default=[], help="Only these of a file's: r1,r2.")
+        help_text = "Gather a file's systems by how their names begin: SVM,GEDI."
+        parser.add_argument("--group", type=options.names, default=[], help=help_text)
+        parser.add_argument(
+            "--by", metavar="COLUMN", help="Add a breakdown by an item column, such as emotion."
+        )
+        help_text = "Compare a model judge's exported answers with the people's. Repeatable."
+        parser.add_argument("--judge", type=Path, action="append", default=[], metavar="FILE", help=help_text)
+        parser.add_argument("--epsilon", type=float, default=0.1, help=EPSILON_HELP)
         parser.add_argument("--rounds", action="store_true", help="Add a cause study's agreement by round.")
         parser.add_argument(
             "--with-excluded", action="store_true", help="Count a study's excluded raters too."
@@ -43,9 +54,11 @@ class Command(SiteCommand):
         return given["file"] is None
 
     def handle(self, *args: Any, **given: Any) -> None:
-        from evaluation.analysis import loading
-        from evaluation.analysis.result import analyse
-        from evaluation.analysis.stored import analyse_study
+        from evaluation.analysis import loading, narrowing
+        from evaluation.analysis.breakdown import break_down, column_in
+        from evaluation.analysis.judge import assess_judge
+        from evaluation.analysis.result import analyse, plain
+        from evaluation.analysis.stored import analyse_study, study_breakdown, study_judgments
         from evaluation.causes.agreement import agreement_by_round
         from evaluation.quality.habits import rater_quality
 
@@ -54,25 +67,47 @@ class Command(SiteCommand):
             if given[option] and given["file"]:
                 raise InputError(f"--{option.replace('_', '-')} needs --study.")
         if given["file"] is None:
-            if given["primary"] or given["scale"] or given["map"]:
-                raise InputError("--primary, --scale and --map are for files. A study fixed these at launch.")
+            for option in ("primary", "scale", "map", "raters", "group"):
+                if given[option]:
+                    raise InputError(f"--{option} is for files. A study fixed that at launch.")
             study = options.find_study(given["study"], given)
             analysis = analyse_study(study, given["level"], given["with_excluded"])
+            judgments = study_judgments(study, given["with_excluded"])
+            if given["by"]:
+                added["breakdown"] = study_breakdown(study, given["by"], given["with_excluded"])
             if given["rounds"]:
                 added["rounds"] = agreement_by_round(study)
             if given["quality"]:
                 added["quality"] = rater_quality(study)
         else:
-            judgments = loading.read_judgments(
-                given["file"], options.mapping(given, loading.ALIASES), given["scale"]
-            )
+            chosen = options.mapping(given, loading.ALIASES)
+            table = loading.read_judgment_table(given["file"], chosen)
+            judgments = loading.load_judgments(table, chosen, given["scale"])
+            if given["raters"]:
+                judgments = narrowing.only_raters(judgments, given["raters"])
+            if given["group"]:
+                judgments = narrowing.grouped(judgments, given["group"])
             if given["primary"]:
-                judgments = loading.with_primary(judgments, *given["primary"])
+                judgments = narrowing.with_primary(judgments, *given["primary"])
             analysis = analyse(judgments, given["level"])
+            if by := given["by"]:
+                added["breakdown"] = plain(break_down(judgments, by, column_in(table, chosen, by)))
+        if not 0 <= given["epsilon"] <= 0.5:
+            raise InputError("--epsilon must be from 0 to 0.5.")
+        for path in given["judge"] if judgments else ():
+            judge = loading.load_judgments(loading.read_judgment_table(path, {}), {}, by_model=True)
+            assert judgments
+            criteria = plain(assess_judge(judgments, judge, given["epsilon"]))
+            added.setdefault("judges", []).append({"model": path.name, "criteria": criteria})
         document = analysis.as_plain_data() | added
 
         def text() -> str:
             quality = quality_text(added["quality"]) if given["quality"] else ""
-            return analysis_text(document) + rounds_text(added.get("rounds", [])) + quality
+            tables = [table for one in added.get("judges", []) for table in judge_tables(one["criteria"], {})]
+            if given["by"]:
+                tables += breakdown_tables(added["breakdown"], {}, analysis.provisional)
+            return (
+                analysis_text(document) + tables_text(tables) + rounds_text(added.get("rounds", [])) + quality
+            )
 
         self.report(given, document, text)

@@ -7,14 +7,18 @@ from django.db.models import Count
 
 from annotation import audit
 from annotation.causes.screening import RULES
-from annotation.errors import InputError, validated
+from annotation.errors import InputError, listed, validated
 from annotation.files.reading import decode, read_bytes
 from annotation.links import absolute, crowd_link
 from annotation.management import options
 from annotation.management.base import SiteCommand
+from annotation.models import Study
 from annotation.studies.drafting import save_draft
 from annotation.studies.lifecycle import launch
 from annotation.studies.spec import StudySpec
+from evaluation.prelaunch import KINDS
+from evaluation.prelaunch.checks import findings
+from evaluation.prelaunch.fixes import apply_fix
 
 
 class Command(SiteCommand):
@@ -23,6 +27,8 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("spec", type=Path, metavar="SPEC.toml")
         parser.add_argument("--launch", action="store_true", help="Otherwise it stays a draft.")
+        help_text = f"Apply these fixes of the pre-launch check, where it finds them: {', '.join(KINDS)}."
+        parser.add_argument("--fix", type=options.names, default=[], metavar="KIND,...", help=help_text)
         options.add_project(parser)
         options.add_format(parser)
 
@@ -34,12 +40,14 @@ class Command(SiteCommand):
             study = save_draft(options.find_dataset(spec.dataset, given), spec)
         except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path.name}: {error}") from None
-        if given["launch"]:
-            try:
+        try:
+            found = self._check(study, given["fix"])
+            if given["launch"]:
                 launch(study)
-            except BaseException:
-                study.delete()
-                raise
+        except BaseException:
+            study.delete()
+            raise
+        if given["launch"]:
             audit.record(audit.COMMAND_LINE, "launched", study)
             for rule, number in study.caught.filter(kept=False).values_list("rule").annotate(Count("pk")):
                 self.note(f"{RULES[rule]}: {number:,} left out. The study's page lists them.")
@@ -51,4 +59,14 @@ class Command(SiteCommand):
             f"{study.name}: {study.state}",
             *(f"{name}  {link}" for name, link in (links | crowd).items()),
         ]
-        self.report(given, {"name": study.name, "links": links, **crowd}, lambda: "\n".join(lines))
+        self.report(given, {"name": study.name, "links": links, **crowd, **found}, lambda: "\n".join(lines))
+
+    def _check(self, study: Study, fixes: list[str]) -> dict[str, Any]:
+        for kind in sorted(set(fixes), key=lambda kind: KINDS.index(kind) if kind in KINDS else -1):
+            self.note(apply_fix(study, kind) or f"There is nothing for the fix {kind} to do.")
+        found = findings(study.dataset, study.spec)
+        for one in found:
+            such_as = listed(example.item for example in one.examples)
+            self.note(f"Check: {one.text} See items {such_as}. {one.fix}: --fix {one.kind}")
+        shown = [{"kind": one.kind, "text": one.text, "examples": one.examples} for one in found]
+        return {"findings": shown} if shown else {}

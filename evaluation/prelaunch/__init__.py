@@ -1,0 +1,12 @@
+"""What would spoil a comparison, found before any rater is paid."""
+
+KINDS = [
+    "shifted",
+    "leftovers",
+    "training",
+    "empty",
+    "style",
+    "length",
+    "identical",
+    "missing",
+]  # in fixing order

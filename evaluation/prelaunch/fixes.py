@@ -1,0 +1,120 @@
+"""A fix has the draft use a narrower sample, or a rewritten copy of a system. No stored text changes."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from django.db import transaction
+
+from annotation.bulk import insert_rows
+from annotation.corpus.selecting import save_sample, select_items
+from annotation.errors import InputError, counted, listed, quoted, validated
+from annotation.models import Dataset, Response, Sample, Study
+from annotation.names import MAX_NAME
+from annotation.studies.drafting import save_draft
+from annotation.studies.spec import StudySpec
+from evaluation.prelaunch import KINDS
+from evaluation.prelaunch.checks import CHECKS, findings
+from evaluation.prelaunch.sheet import Sheet
+from evaluation.prelaunch.shifts import find_shifts
+from evaluation.prelaunch.wording import cut_to, in_one_style, without_leftovers
+
+LEFT_OUT = {
+    "missing": "with a missing response",
+    "empty": "with an empty response",
+    "identical": "with identical responses",
+    "training": "from training",
+}
+REWRITTEN = {
+    "shifted": "moved to the items that they fit",
+    "leftovers": "tags and prompt text removed",
+    "style": "casing and spacing normalised",
+    "length": "cut to whole sentences near the length of each item's shortest",
+}
+SLACK = 1.25  # times the shortest response
+
+
+def _free_name(stem: str, taken: Sequence[str]) -> str:
+    names = (f"{stem[: MAX_NAME - 15]} (fixed{f' {n}' * (n > 1)})" for n in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _narrowed(dataset: Dataset, spec: StudySpec, kind: str) -> StudySpec:
+    """Over all eligible items, so that those drawn in their place are sound too."""
+    pool = select_items(dataset, whole := spec.model_copy(update={"items": None}), spec.systems)
+    found = CHECKS[kind](Sheet.of(dataset, spec.systems, pool)) if kind in CHECKS else ()
+    faulty = {pk for finding in found for pk in finding.items}
+    if not (kept := [pk for pk in pool if pk not in faulty]):
+        raise InputError(f"Every item is one {LEFT_OUT[kind]}, so none would be left.")
+    earlier = dataset.samples.filter(name=spec.sample).values_list("description", flat=True).first()
+    name = _free_name(spec.name, list(dataset.samples.values_list("name", flat=True)))
+    less = f"{counted(len(faulty), 'item') if faulty else 'those'} {LEFT_OUT[kind]}"
+    described = f"{earlier or whole.describe()}, less {less}"
+    Sample.objects.filter(pk=save_sample(dataset, name, whole, kept).pk).update(description=described)
+    return spec.model_copy(update={"sample": name, "items": spec.items and min(spec.items, len(kept))})
+
+
+def _rewritten(sheet: Sheet, system: str, kind: str) -> dict[int, str]:
+    own = sheet.texts[system]
+    if kind == "leftovers":
+        return {pk: without_leftovers(text, sheet.items[pk].context) for pk, text in own.items()}
+    if kind == "style":
+        return {pk: in_one_style(text) for pk, text in own.items()}
+    if kind == "length":
+        return {
+            pk: cut_to(text, SLACK * min(len(other[pk]) for other in sheet.texts.values() if pk in other))
+            for pk, text in own.items()
+        }
+    for shift in find_shifts(sheet.dataset, [system]):
+        moved = ((n + shift.offset, pk) for n, pk in enumerate(shift.order) if n >= shift.start)
+        before = {pk: own[pk] for pk in shift.order[: shift.start]}
+        return before | {shift.order[n]: own[pk] for n, pk in moved if 0 <= n < len(shift.order)}
+    return own
+
+
+def _with_copies(dataset: Dataset, spec: StudySpec, systems: Sequence[str], kind: str) -> StudySpec:
+    sheet, names = Sheet.of(dataset, spec.systems, list(dataset.items.values_list("pk", flat=True))), {}
+    for system in dataset.systems.filter(name__in=systems).order_by("pk"):
+        if (texts := _rewritten(sheet, system.name, kind)) == sheet.texts[system.name]:
+            continue
+        origin = system.provenance.get("copy_of", system.name)
+        made = {"copy_of": origin, "changes": [*system.provenance.get("changes", []), REWRITTEN[kind]]}
+        kept = {name: system.provenance[name] for name in ("caveats", "trained") if name in system.provenance}
+        names[system.name] = name = _free_name(origin, list(dataset.systems.values_list("name", flat=True)))
+        copy = dataset.systems.create(name=name, provenance=kept | made)
+        rows = ((pk, copy.pk, 0, "", text, "{}") for pk, text in texts.items())
+        insert_rows(Response, ["item_id", "system_id", "number", "key", "text", "details"], rows)
+    if not names:
+        raise InputError(f"That would change no response of {listed(systems)}.")
+    renamed: dict[str, Any] = spec.model_dump() | {
+        "systems": [names.get(name, name) for name in spec.systems]
+    }
+    renamed["baseline"] = names.get(spec.baseline, spec.baseline)
+    if primary := renamed["primary"]:
+        primary |= {side: names.get(primary[side], primary[side]) for side in "ab"}
+    spec = validated(StudySpec, renamed)
+    pool = select_items(dataset, spec.model_copy(update={"items": None}), spec.systems)
+    return spec.model_copy(update={"items": spec.items and min(spec.items, len(pool))})
+
+
+def apply_fix(study: Study, kind: str) -> str:
+    """Returns what was done, or nothing if the draft has no such finding."""
+    if kind not in KINDS:
+        raise InputError(f"There is no fix {quoted(kind)}. The fixes are {listed(KINDS)}.")
+    if study.state != Study.State.DRAFT:
+        raise InputError("A study cannot be changed once it is launched.")
+    dataset, before = study.dataset, study.spec
+    if not (found := [one for one in findings(dataset, before) if one.kind == kind]):
+        return ""
+    with transaction.atomic():
+        if kind in LEFT_OUT:
+            spec = _narrowed(dataset, before, kind)
+            done = (
+                f"The draft now draws from the sample {quoted(spec.sample)}, without items {LEFT_OUT[kind]}."
+            )
+        else:
+            spec = _with_copies(dataset, before, [name for one in found for name in one.systems], kind)
+            copies = listed(name for name in spec.systems if name not in before.systems)
+            done = f"The draft now shows {copies}: {REWRITTEN[kind]}. The originals are kept."
+        save_draft(dataset, spec, study)
+    return done

@@ -1,0 +1,52 @@
+"""What a report hands over. Every number in it is computed from these same pseudonymous rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotation.corpus.columns import item_column, item_columns
+from annotation.files.writing import Export
+from annotation.models import Study
+from annotation.studies.crowd_spec import CODES
+from annotation.studies.exporting import export_study
+from evaluation.analysis.breakdown import MAX_GROUPS
+from evaluation.analysis.cells import in_natural_order
+
+WITHHELD = ("answered_at", "comment")  # either could tell who a rater is
+
+
+@dataclass(frozen=True)
+class Pseudonyms:
+    """Numbered in the order of the names, which is the order in which seeded resamples take raters."""
+
+    study: Study
+    names: dict[str, str]
+
+    @classmethod
+    def of(cls, study: Study) -> "Pseudonyms":
+        own = list(study.raters.values_list("name", flat=True))
+        ordered = in_natural_order(np.zeros(0, dtype=int), own)[1]
+        return cls(study, {name: f"rater-{number}" for number, name in enumerate(ordered, 1)})
+
+    def judgments(self, with_excluded: bool = False, item_values: bool = False) -> Export:
+        dataset = self.study.dataset
+        columns = item_columns(dataset) if item_values else []
+        few = [name for name in columns if len(set(item_column(dataset, name).values())) <= MAX_GROUPS]
+        export = export_study(self.study, with_excluded=with_excluded, columns=few)
+        kept = [index for index, name in enumerate(export.columns) if name not in WITHHELD][2:]
+        rows = [[row[0], self.names.get(row[1], "rater-0"), *(row[n] for n in kept)] for row in export.rows]
+        return Export([*export.columns[:2], *(export.columns[n] for n in kept)], rows)
+
+    def spec(self) -> dict[str, Any]:
+        """For a dataset that holds only the study's items. It has no name, code or address of this run."""
+        spec = self.study.spec
+        found = spec.model_dump(mode="json", exclude_none=True, exclude={"sample", "filter", "items"})
+        found["dataset"] = self.study.dataset.name
+        found["raters"] = [self.names[name] for name in spec.raters]
+        found["quotas"] = {self.names[name]: share for name, share in spec.quotas.items()}
+        if crowd := found.get("crowd"):
+            for way, code in CODES.items():
+                crowd |= {code: crowd[code] and f"YOUR-{way.upper()}-CODE", f"{way}_url": ""}
+            crowd["keep_out"] = []
+        return found

@@ -1,0 +1,137 @@
+"""A report's content, in no format yet. Importing this loads SciPy and Matplotlib."""
+
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+from annotation.errors import InputError
+from annotation.files.writing import Export
+from annotation.models import Study
+from annotation.studies.amending import RULES, frozen_plan
+from annotation.studies.progress import is_running
+from evaluation.analysis.stored import analysis_of, judgments_in
+from evaluation.dashboard.charts import Placed, study_charts
+from evaluation.dashboard.layout import contrasts_of
+from evaluation.judges.jobs import export_judge, judges_of
+from evaluation.judges.results import assessed
+from evaluation.report import paper_tables
+from evaluation.report.data import Pseudonyms
+from evaluation.report.facts import Facts, sentences
+from evaluation.report.notes import NOT_RECORDED, Notes
+from evaluation.tables import Grid, agreement_table, judge_tables, supporting_tables
+from generation.models import Job
+
+Datasheet = list[tuple[str, list[str]]]  # a question, and its answer's paragraphs
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    warnings: list[str]
+    conclusions: list[str]
+    tables: list[Grid]
+    charts: list[Placed]
+    methods: str
+    datasheet: Datasheet
+    analysis: dict[str, Any]
+    data: dict[str, Export]  # by file name
+    pseudonyms: Pseudonyms
+
+
+def _methods(facts: Facts) -> str:
+    changed = facts.deviations and "The study departed from its plan; the datasheet lists how."
+    return sentences(
+        *(facts.task(), facts.sampling(), facts.assignment(), facts.recruitment(), facts.preparation()),
+        *(facts.consent(), facts.pay(), facts.exclusions(), facts.power(), facts.testing(), facts.stopping()),
+        *(facts.agreement(), changed),
+    )
+
+
+def _datasheet(facts: Facts, judges: list[str]) -> Datasheet:
+    """It follows the topics of the Human Evaluation Datasheet (HEDS)."""
+    study, spec, notes = facts.study, facts.spec, Notes.model_validate(facts.study.datasheet)
+    closed = f", and closed on {study.closed:%Y-%m-%d}" if study.closed else ""
+    entries = {
+        "Task": [facts.task()],
+        "Systems": list(facts.systems()),
+        "Items": [facts.sampling()],
+        "Check of the responses": (facts.open_findings() or ["It finds nothing."]) if spec.systems else [],
+        "Raters": [sentences(facts.recruitment(), notes.raters)],
+        "Training and checks": [facts.preparation()],
+        "Consent": [facts.consent() or "The site showed no consent form."],
+        "Pay": [sentences(facts.pay(), notes.pay) or NOT_RECORDED],
+        "Ethics review": [notes.ethics or NOT_RECORDED],
+        "Exact wording": list(facts.wording()),
+        "Assignment": [sentences(facts.assignment(), facts.workload(), f"The seed was {spec.seed}.")],
+        "Missing data": [facts.missing()],
+        "Exclusions": [f"Rules: {frozen_plan(spec)[RULES]}. {facts.exclusions()}"],
+        "Planned power": [facts.power() or NOT_RECORDED] if spec.systems else [],
+        "Tests": [facts.testing()] if spec.systems else [],
+        "Stopping rule": [facts.stopping()],
+        "Changes of plan": facts.deviations or ["None."],
+        "Agreement": [facts.agreement()],
+        "Model judges": judges,
+        "Record": [
+            f"Launched on {study.launched:%Y-%m-%d}{closed}. Analysed by Empathy Site "
+            f"{version('empathy-site')}."
+        ],
+    }
+    return [(question, answer) for question, answer in entries.items() if answer]
+
+
+def build_report(study: Study, item_values: bool = False) -> Report:
+    spec, running, pseudonyms = study.spec, is_running(study), Pseudonyms.of(study)
+    data = {"judgments.csv": pseudonyms.judgments(item_values=item_values)}
+    if (people := judgments_in(study.name, data["judgments.csv"])) is None:
+        raise InputError("This study has no answers to report yet.")
+    analysis = analysis_of(study, people, running).as_plain_data()
+    main = (
+        paper_tables.win_loss_tie,
+        paper_tables.mean_ratings,
+        paper_tables.tests,
+        paper_tables.winners_and_others,
+    )
+    tables = [table for make in main for table in make(spec, analysis)]
+    tables += [*agreement_table(analysis, spec.names), *supporting_tables(analysis, spec.names)]
+    if study.raters.exclude(exclusion="").exists():
+        data["judgments-with-excluded.csv"] = everyone = pseudonyms.judgments(with_excluded=True)
+        others = analysis_of(study, judgments_in(study.name, everyone), running).as_plain_data()
+        tables += paper_tables.both_ways(analysis, others)
+    judges = []
+    for number, job in enumerate(judges_of(study).filter(state=Job.State.DONE).reverse(), 1):
+        found, data[f"judge-{number}.csv"] = assessed(job, people), export_judge(job)
+        judges.append(
+            f"{found['model']} did the task in both orders on {found['items']:,} items; {found['unread']:,} "
+            f"of its {found['screens']:,} replies could not be read. Its answers are model-labelled, and "
+            "not pooled with people's."
+        )
+        for table in judge_tables(found["criteria"], spec.names):
+            title = f"{table.title} ({found['model']}, model-labelled)"
+            tables.append(replace(table, key=f"{table.key}-{number}", title=title))
+    facts = Facts(study, spec, analysis)
+    warnings = ["Provisional: the study is still running, so there are no verdicts."] * analysis[
+        "provisional"
+    ]
+    warnings += ["It includes simulated raters, and says nothing about real systems."] * analysis["simulated"]
+    warnings += (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
+    # The tables hold the secondary comparisons that reach no verdict.
+    told = [one for one in contrasts_of(analysis) if one["primary"] or one["verdict"] in ("a", "b")]
+    conclusions = ["Primary comparison: " * one["primary"] + one["conclusion"] for one in told]
+    if not analysis["provisional"] and (rest := len(contrasts_of(analysis)) - len(told)):
+        conclusions.append(
+            f"{'Further comparisons' if told else 'Comparisons'} that confirm no difference: {rest:,}. That "
+            "does not show equality."
+        )
+    charts = list(study_charts(None, spec, analysis))
+    return Report(
+        study.name,
+        warnings,
+        conclusions,
+        tables,
+        charts,
+        _methods(facts),
+        _datasheet(facts, judges),
+        analysis,
+        data,
+        pseudonyms,
+    )

@@ -1,0 +1,299 @@
+"""What really happened in a study, in sentences. The methods paragraph and the datasheet are made of them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+from typing import Any
+
+import orjson
+from django.db.models import Count
+
+from annotation.errors import InputError, counted, quoted, validated
+from annotation.models import Assignment, Judgment, Rater, Response, Study
+from annotation.pay.ledger import ledger_of
+from annotation.pay.terms import cents, terms_of
+from annotation.protocols import get_protocol
+from annotation.studies.amending import AMENDED, frozen_plan
+from annotation.studies.progress import COUNTED, progress_of
+from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
+from evaluation.figures import p_value
+from evaluation.planning.designs import priced
+from evaluation.planning.question import Question, about_study
+from evaluation.prelaunch.checks import findings
+from evaluation.stats.sequential import THRESHOLDS
+from evaluation.tables import estimated
+
+PLATFORMS = {"prolific": "on Prolific", "other": "on a crowd platform", "anonymous": "through an open link"}
+
+
+def joined(words: Iterable[str]) -> str:
+    *others, last = list(words) or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def sentences(*parts: object) -> str:
+    return " ".join(str(part) for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Facts:
+    study: Study
+    spec: StudySpec
+    analysis: dict[str, Any]
+
+    @cached_property
+    def items(self) -> list[int]:
+        return list(dict.fromkeys(self.study.units.order_by("number").values_list("item", flat=True)))
+
+    @cached_property
+    def raters(self) -> list[Rater]:
+        return list(self.study.raters.order_by("pk"))
+
+    @cached_property
+    def answers(self) -> dict[int, int]:
+        """Those that count, by rater."""
+        counted_ones = Assignment.objects.filter(COUNTED, rater__study=self.study)
+        return dict(counted_ones.values_list("rater").annotate(Count("pk")))
+
+    def systems(self) -> Iterator[str]:
+        for name in self.spec.systems:
+            system = self.study.dataset.systems.get(name=name)
+            own = Response.objects.filter(system=system, number=0, item__in=self.study.units.values("item"))
+            digest = hashlib.sha256(orjson.dumps(sorted(own.values_list("item__key", "text")))).hexdigest()
+            made = system.provenance
+            how = f"generated with {made['method']}" if "method" in made else "imported"
+            if "copy_of" in made:
+                how = f"a copy of {made['copy_of']}, with responses {joined(made['changes'])}"
+            yield (
+                f"{name}: {'; '.join([how, *made.get('caveats', [])])}. SHA-256 of its outputs: "
+                f"{digest[:16]}."
+            )
+
+    def task(self) -> str:
+        spec, criteria = self.spec, joined(criterion.name for criterion in self.spec.criteria)
+        if spec.protocol == "cause":
+            return "Annotators marked the sentences of each post that prompted a given reply."
+        blind = "Systems were hidden, and the order of responses was counterbalanced with a Williams square."
+        if spec.protocol == "ab":
+            pairs = f"{spec.baseline} against each other system" if spec.baseline else "every pair"
+            among = f" ({pairs})" * (len(spec.systems) > 2)
+            return (
+                f"In an A/B test of {joined(spec.systems)}{among}, raters chose the better response, or a "
+                f"tie, on {criteria}. {blind}"
+            )
+        scales = joined(f"{one.name} ({one.low}–{one.high})" for one in spec.criteria)
+        pick = ", and picked the most supportive" * spec.most_supportive
+        return f"Raters scored the responses of {joined(spec.systems)} on {scales}{pick}. {blind}"
+
+    def sampling(self) -> str:
+        spec, dataset = self.spec, self.study.dataset
+        saved = dataset.samples.filter(name=spec.sample).values_list("description", flat=True).first()
+        pool = spec.model_copy(update={"items": None, "sample": ""}).describe()
+        if saved:
+            pool = saved if pool in (*saved.split(", "), "all items") else f"{saved}; {pool}"
+        drawn = f"drawn at random (seed {spec.seed}) from" if spec.items else "from"
+        return f"The study had {counted(len(self.items), 'item')}, {drawn} {dataset.name} ({pool})."
+
+    def recruitment(self) -> str:
+        working = [rater for rater in self.raters if rater.pk in self.answers]
+        crowd = sum(bool(rater.platform_id) for rater in working)
+        kinds = [counted(len(working) - crowd, "invited rater")] * (len(working) > crowd or not crowd)
+        if crowd and self.spec.crowd:
+            kinds.append(f"{counted(crowd, 'rater')} recruited {PLATFORMS[self.spec.crowd.platform]}")
+        simulated = sum(rater.simulated for rater in working)
+        return sentences(
+            f"The answers come from {joined(kinds)}.",
+            simulated and f"{simulated:,} of them {'is' if simulated == 1 else 'are'} simulated, not human.",
+        )
+
+    def assignment(self) -> str:
+        spec, progress = self.spec, progress_of([self.study])[self.study]
+        if spec.rounds:
+            design = f"The work went in rounds: {joined(one.kind for one in spec.rounds)}."
+        else:
+            double = f", and a random {spec.double_rated:.0%} by two" * bool(spec.double_rated)
+            design = f"Each item was to be judged by {counted(spec.raters_per_item, 'rater')}{double}."
+        judged = counted(self.analysis["items"], "item")
+        return (
+            f"{design} The analysis has {progress.answers:,} of {progress.seats:,} planned answers, on "
+            f"{judged}."
+        )
+
+    def workload(self) -> str:
+        loads = list(self.answers.values())
+        first = Judgment.objects.filter(
+            assignment__unit__study=self.study, assignment__seat__isnull=False, revision=1
+        )
+        times = [time for time in first.values_list("seconds", flat=True) if time is not None]
+        return sentences(
+            loads
+            and f"A rater gave from {min(loads):,} to {max(loads):,} answers (median {median(loads):g}).",
+            times and f"The median answer took {median(times):.0f} s.",
+        )
+
+    def preparation(self) -> str:
+        spec, checks = self.spec, self.spec.checks
+        steps = ["written guidelines"]
+        steps += [
+            f"{counted(n, 'practice item')} with feedback" for n in [len(spec.known_items("practice"))] if n
+        ]
+        steps += [
+            f"a quiz of {counted(n, 'item')} ({spec.steps.quiz_pass:.0%} to pass, in two tries)"
+            for n in [len(spec.known_items("quiz"))]
+            if n
+        ]
+        rates = {"attention checks": checks.attention, "gold items": checks.gold, "repeats": checks.repeats}
+        mixed = [f"{100 * rate:g} {name}" for name, rate in rates.items() if rate]
+        return sentences(
+            f"Raters had {joined(steps)}.",
+            mixed and f"Each 100 tasks came with {joined(mixed)}, which are not in the results.",
+        )
+
+    def consent(self) -> str:
+        if not (versions := self.study.consent_forms.count()):
+            return ""
+        agreed = sum(rater.consented is not None for rater in self.raters)
+        warned = ", with a content warning" * bool(self.spec.steps.content_warning.strip())
+        return (
+            f"{counted(agreed, 'rater')} agreed to a consent form ({counted(versions, 'version')}{warned})."
+        )
+
+    def pay(self) -> str:
+        if not self.spec.crowd or not (terms := terms_of(self.study)).reward:
+            return ""
+        hourly = ledger_of(self.study).summary()["hourly"]
+        bonus = f" and a bonus of {terms.money(cents(terms.bonus))}" * bool(terms.bonus)
+        rate = f"; at the median time, the reward is {terms.money(hourly)} an hour" if hourly else ""
+        return f"Crowd raters were offered {terms.money(cents(terms.reward))}{bonus}{rate}."
+
+    def exclusions(self) -> str:
+        rules = Counter(rater.exclusion_rule for rater in self.raters if rater.exclusion)
+        if not rules:
+            return "No rater was excluded."
+        counts = joined(
+            f"{n:,} under the rule {quoted(rule, 200)}" if rule else f"{n:,} under no rule"
+            for rule, n in rules.items()
+        )
+        return (
+            f"Of the raters, {rules.total():,} {'was' if rules.total() == 1 else 'were'} excluded: {counts}."
+        )
+
+    def missing(self) -> str:
+        ended = Counter(
+            Rater.Outcome(r.outcome).label for r in self.raters if r.outcome not in ("", "completed")
+        )
+        ended["did not finish"] = sum(
+            bool(r.platform_id and not r.outcome and not r.exclusion) for r in self.raters
+        )
+        skips = (
+            Assignment.objects.filter(rater__study=self.study, unit__isnull=False).exclude(skip="").count()
+        )
+        return sentences(
+            +ended
+            and f"Raters who did not complete it: {joined(f'{how} ({n:,})' for how, n in (+ended).items())}.",
+            f"{counted(skips, 'task')} skipped." if skips else "No task was skipped.",
+            "Nothing was imputed.",
+        )
+
+    def power(self) -> str:
+        if not (plan := self.spec.plan) or not self.spec.systems:
+            return ""
+        try:
+            question = validated(Question, about_study(self.spec, len(self.items)))
+        except InputError:  # assumptions that no study could meet
+            return ""
+        assert question.current
+        return (
+            f"The design had {priced(question, question.current).power:.0%} power for a difference of "
+            f"{plan.difference:g}, assuming variances of {plan.item:g} by item, {plan.rater:g} by rater and "
+            f"{plan.noise:g} of noise."
+        )
+
+    def testing(self) -> str:
+        if not self.spec.systems:
+            return ""
+        family = "All comparisons form a Holm family"
+        if self.spec.primary:
+            primary = frozen_plan(self.spec)["Primary comparison"]
+            family = (
+                f"The primary comparison, fixed before any answer, was {primary}; the others form a Holm "
+                "family"
+            )
+        picks = ", and the picks another" * bool(self.analysis["most_supportive"])
+        return (
+            "Differences were tested two-sided at 5% with a t-test that treats both items and raters as "
+            f"random samples (moment estimates, Satterthwaite's degrees of freedom). {family}{picks}. "
+            "Intervals are 95% and not corrected for the family."
+        )
+
+    def stopping(self) -> str:
+        if self.spec.stopping != "looks":
+            return "The size was fixed in advance."
+        ending = "It crossed no early boundary."
+        if look := self.study.looks.filter(number=self.study.stopped_at or 0).first():
+            ending = (
+                f"It stopped at look {look.number}, after {look.answers:,} answers (p {p_value(look.p)}); "
+                "raters then at work finished. Estimates from a study that stops early tend to run high."
+            )
+        return (
+            "Five equally spaced looks were planned, stopping at p < "
+            f"{joined(f'{p:.4f}' for p in THRESHOLDS)}; adjusted p-values and the comparisons' intervals "
+            f"allow for them. {ending}"
+        )
+
+    def agreement(self) -> str:
+        alphas = [
+            f"{estimated(one['alpha'], one['ci'])} for {self.spec.names[one['criterion']]} ({one['level']})"
+            for one in self.analysis["agreement"]
+            if one["alpha"] is not None
+        ]
+        return (
+            f"Krippendorff's α was {joined(alphas)}." if alphas else "Agreement is undefined on these data."
+        )
+
+    def wording(self) -> Iterator[str]:
+        spec = self.spec
+        yield f"Above each task: {get_protocol(spec.protocol).instruction}"
+        revised = self.study.guidelines.order_by("version").last()
+        yield f"Guidelines: {revised.text if revised else spec.guidelines}"
+        for one in spec.criteria:
+            labels = joined(f"{score} = {label}" for score, label in sorted(one.labels.items()))
+            scale = f"Scale: {one.low} to {one.high}{f', where {labels}' * bool(one.labels)}."
+            examples = (
+                f"Example of a {example.score}: {quoted(example.text, 2000)}" for example in one.examples
+            )
+            scored = [scale, *examples] if spec.protocol == "rating" else ["Choices: first, second or tie."]
+            yield sentences(f"{one.name}: {one.definition}", *scored)
+        if MOST_SUPPORTIVE in get_protocol(spec.protocol).questions(spec):
+            yield "Most Supportive: one of the responses."
+
+    def open_findings(self) -> list[str]:
+        found = findings(self.study.dataset, self.spec, self.items)
+        return [one.text for one in found if one.kind != "missing"]
+
+    @cached_property
+    def deviations(self) -> list[str]:
+        study, progress = self.study, progress_of([self.study])[self.study]
+        found = [
+            f"{one.created:%Y-%m-%d}: {one.detail}"
+            for one in study.events.filter(action=AMENDED).order_by("pk")
+        ]
+        if study.state == Study.State.CLOSED and not (progress.complete or study.stopped_at):
+            found.append(
+                f"The study was closed by hand at {progress.answers:,} of {progress.seats:,} answers. If "
+                "its running estimates played a part in that, false positives are likelier than 5%."
+            )
+        counts = {
+            "Raters excluded outside the exclusion rules": sum(
+                bool(r.exclusion and not r.exclusion_rule) for r in self.raters
+            ),
+            "Exclusions undone": study.events.filter(action="reinstated").count(),
+            "Raters added after the launch": study.events.filter(action="added").count(),
+            "Raters whose answers were deleted": sum(rater.answers_deleted for rater in self.raters),
+            "Changes to the consent form": max(0, study.consent_forms.count() - 1),
+            "Changes to the guidelines": study.guideline_version - 1,
+        }
+        return found + [f"{what}: {count:,}." for what, count in counts.items() if count]

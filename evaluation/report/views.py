@@ -1,0 +1,100 @@
+from io import BytesIO
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import Max
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation import audit
+from annotation.access import signed_in, study_for
+from annotation.bulk import as_json
+from annotation.errors import InputError, listed, validated
+from annotation.forms import errors_into
+from annotation.forms.settings import form_fields
+from annotation.links import absolute, links_are_local
+from annotation.models import Study
+from annotation.models.projects import new_token
+from annotation.offload import offload
+from annotation.raters.pages import notice
+from annotation.studies.progress import cached_result
+from annotation.views.downloads import record_export
+from evaluation.judges.jobs import judges_of
+from evaluation.report import FORMATS
+from evaluation.report.notes import Notes
+
+BODY = "body"
+
+
+def _write(study: Study, kind: str) -> bytes:
+    from evaluation.report.document import build_report
+    from evaluation.report.files import report_body, report_file
+
+    return report_body(build_report(study)).encode() if kind == BODY else report_file(study, kind)
+
+
+def _cached(study: Study, kind: str) -> str:
+    """A report also tells of things that change no result."""
+    changes = study.events.exclude(action="exported").aggregate(Max("pk"))
+    state = [
+        changes,
+        judges_of(study).aggregate(Max("finished")),
+        study.datasheet,
+        study.pay,
+        study.raters.count(),
+    ]
+    return cached_result(
+        f"report-{kind}-{as_json(state)}", study, lambda: offload(_write, study, kind)
+    ).decode()
+
+
+def _share(request: HttpRequest, study: Study, on: bool) -> None:
+    Study.objects.filter(pk=study.pk).update(share_token=new_token() if on else None)
+    audit.record(
+        signed_in(request).username, "shared the report of" if on else "revoked the report link of", study
+    )
+    messages.success(
+        request, "Anyone with the link can read the report." if on else "The link no longer works."
+    )
+
+
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    if "share" in request.POST:
+        _share(request, study, request.POST["share"] == "on")
+        return redirect("report", pk)
+    form = forms.Form(request.POST or None, initial=study.datasheet)
+    form.fields = form_fields(Notes)
+    if form.is_valid():
+        with errors_into(form):
+            Study.objects.filter(pk=pk).update(datasheet=validated(Notes, form.cleaned_data).model_dump())
+            return redirect("report", pk)
+    link = study.share_token and absolute(reverse("shared_report", args=[study.share_token]))
+    context = {"study": study, "form": form, "link": link, "links_are_local": links_are_local()}
+    try:
+        context["body"] = _cached(study, BODY)
+    except InputError as error:
+        context["problem"] = error
+    return render(request, "evaluation/report/page.html", context)
+
+
+def download(request: HttpRequest, pk: int) -> FileResponse:
+    study = study_for(request, pk)
+    if (kind := request.GET.get("format", "html")) not in FORMATS:
+        raise InputError(f"The format must be one of {listed(FORMATS)}.")
+    content, name = offload(_write, study, kind), f"{study.name.replace('/', '-')}-report.{kind}"
+    record_export(request, name)
+    return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+
+
+@login_not_required
+@never_cache
+@require_safe
+def shared(request: HttpRequest, token: str) -> HttpResponse:
+    if (study := Study.objects.filter(share_token=token).first()) is None:
+        return notice(request, "This link does not work", "It is incomplete, or was revoked.", 404)
+    return HttpResponse(_cached(study, "html"))
