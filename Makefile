@@ -24,6 +24,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.cause_team
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.lora
+	$(BIN)/python -m benchmarks.error_rates
+	$(BIN)/python -m benchmarks.fewer_judgments
 
 # Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version.
 lock:

@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import django
 from tabulate import tabulate
 
 from benchmarks.epitome_pairs import write_pairs
@@ -137,8 +136,7 @@ def main() -> None:
     if (given := parser.parse_args()).folder is None:
         print("The LoRA benchmark needs EPITOME's folder, or EMPATHY_TEST_DATA.")
         return
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
+    import benchmarks.in_process  # noqa: F401
     from generation.devices import best_device
 
     with tempfile.TemporaryDirectory() as folder:

@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import django
 import numpy as np
 from tabulate import tabulate
 
@@ -117,8 +116,7 @@ def main() -> None:
     if (path := parser.parse_args().file) is None:
         print("The metrics benchmark needs a file of responses, or EMPATHY_TEST_DATA.")
         return
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
+    import benchmarks.in_process  # noqa: F401
     import evaluation.scoring.files  # noqa: F401
     from annotation.corpus.parsing import parse_corpus, read_corpus_table
 

@@ -27,6 +27,11 @@ def public_data():
 
 
 @pytest.fixture(scope="session")
+def pdflatex():
+    return need(shutil.which("pdflatex"), "pdflatex, with booktabs and geometry")
+
+
+@pytest.fixture(scope="session")
 def chromium():
     found = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None

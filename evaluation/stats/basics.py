@@ -47,10 +47,6 @@ def t_p_value(t: float, df: float) -> float:
     return float(2 * special.stdtr(df, -abs(t)))
 
 
-def t_critical(df: float, level: float = SIGNIFICANCE) -> float:
-    return float(special.stdtrit(df, 1 - level / 2))
-
-
 def t_interval(estimate: float, error: float, df: float, level: float = SIGNIFICANCE) -> Interval:
-    margin = t_critical(df, level) * error
+    margin = float(special.stdtrit(df, 1 - level / 2)) * error
     return estimate - margin, estimate + margin

@@ -1,6 +1,7 @@
 """The default test: a mean whose uncertainty counts both the items and the raters as samples."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Crossed:
         """With the test that this variance of the estimate gives."""
         assert self.estimate is not None
         t = self.estimate / (error := variance**0.5)
-        found = {"ci": t_interval(self.estimate, error, df), "t": t, "df": df, "p": t_p_value(t, df)}
+        found = {"ci": t_interval(self.estimate, error, df), "t": t, "df": float(df), "p": t_p_value(t, df)}
         return replace(self, error=error, **found, **parts)  # type: ignore[arg-type]
 
     def interval(self, level: float) -> Interval | None:
@@ -61,14 +62,14 @@ class Crossed:
         return t_p_value(self.t, df_in_family(self.df, self.rater_df))
 
 
-def df_in_family(df: float, rater_df: float) -> float:
-    return df if rater_df >= FEW_RATERS_DF else min(df, rater_df)
+def df_in_family(df: Any, rater_df: float) -> Any:
+    return df if rater_df >= FEW_RATERS_DF else np.minimum(df, rater_df)
 
 
-def cautious_df(variance: float, by_items: float, items: float, by_raters: float, rater_df: float) -> float:
+def cautious_df(variance: Any, by_items: Any, items: float, by_raters: Any, rater_df: float) -> Any:
     """Satterthwaite's, from the estimate's variance, and what the items and the raters alone make of it."""
     spread = by_items**2 / (items - 1) + by_raters**2 / rater_df
-    return max(min(rater_df, items - 1), variance**2 / spread)
+    return np.maximum(min(rater_df, items - 1), variance**2 / spread)
 
 
 def crossed_test(values: Values, item: Codes, rater: Codes) -> Crossed:

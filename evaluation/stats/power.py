@@ -6,11 +6,13 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from evaluation.stats.basics import MIN_ITEMS, SIGNIFICANCE, Values, t_critical
+from evaluation.stats.basics import MIN_ITEMS, SIGNIFICANCE, Values
 from evaluation.stats.crossed import Crossed, cautious_df, df_in_family
 from evaluation.stats.sequential import LOOKS, THRESHOLDS
 
-PATHS, SCALES = 8192, 32  # of the estimate over the looks, and of its estimated error
+PATHS, DRAWS = 8192, 128  # of the estimate over the looks, and of its estimated variance
+RATER_QUANTILES = (np.arange(DRAWS) + 0.5) / DRAWS
+ITEM_QUANTILES = RATER_QUANTILES[np.arange(DRAWS) * 49 % DRAWS]  # a lattice, which covers the square evenly
 
 
 @dataclass(frozen=True)
@@ -53,30 +55,42 @@ class Power:
     used: float = 1.0  # the share of the planned answers that a study needs on average
 
 
-def _error(design: Design, variances: Variances, family: int) -> tuple[float, float] | None:
-    """The expected variance of the estimate, and its df. None where there would be no verdict."""
+def _bounds(
+    design: Design, variances: Variances, level: float, in_family: bool
+) -> tuple[float, Values] | None:
+    """The estimate's variance, and the z that the test demands in each draw of its estimate of that.
+
+    A noncentral t with the expected df is up to 5 points off for few raters, whose variance is cut off at 0.
+    None where there would be no verdict.
+    """
     items, raters, k = design.items, design.people, design.raters_per_item
     if items < MIN_ITEMS or raters < 2:
         return None
     by_judgment = ((1 - design.double_rated) / k + design.double_rated / (k + 1)) / items
     variance = variances.item / items + variances.rater / raters + variances.noise * by_judgment
-    if raters >= design.answers:
-        return variance, items - 1
     rater_part = variances.rater * items * max(0, 1 / raters - by_judgment) / (items - 1)
-    by_raters = rater_part + (variances.item + variances.noise) * by_judgment
-    df = cautious_df(variance, variance - rater_part, items, by_raters, raters - 1)
-    return variance, df_in_family(df, raters - 1) if family > 1 else df
+    by_items, df = (variance - rater_part) * _chi(items - 1, ITEM_QUANTILES), np.full(DRAWS, items - 1)
+    found = by_items
+    if raters < design.answers:
+        chance = (variances.noise + variances.item * max(0, 1 - k / raters)) * by_judgment  # in raters' means
+        by_raters = np.maximum(0, (rater_part + chance) * _chi(raters - 1, RATER_QUANTILES) - chance)
+        found, own = by_items + by_raters, (variances.item + variances.noise) * by_judgment
+        df = cautious_df(found, by_items, items, by_raters + own, raters - 1)
+        df = df_in_family(df, raters - 1) if in_family else df
+    return variance, special.stdtrit(df, 1 - level / 2) * np.sqrt(found / variance)
+
+
+def _chi(df: float, quantiles: Values) -> Values:
+    return np.asarray(special.chdtri(df, quantiles) / df)
 
 
 def power_of(design: Design, difference: float, variances: Variances, family: int = 1) -> Power:
     """The chance of a verdict in the right direction, for one of `family` corrected comparisons."""
     if design.looks:
         return _with_looks(design, difference, variances)
-    if (found := _error(design, variances, family)) is None:
+    if (found := _bounds(design, variances, SIGNIFICANCE / family, family > 1)) is None:
         return Power(0.0)
-    variance, df = found
-    missed = special.nctdtr(df, difference / variance**0.5, t_critical(df, SIGNIFICANCE / family))
-    return Power(1.0 if np.isnan(missed) else float(1 - missed))  # NaN is a tail too thin to compute
+    return Power(float(special.ndtr(difference / found[0] ** 0.5 - found[1]).mean()))
 
 
 @cache
@@ -87,16 +101,16 @@ def _steps() -> Values:
 
 def _with_looks(design: Design, difference: float, variances: Variances) -> Power:
     """From seeded paths of the estimate, which is a random walk in its information."""
-    stages = [replace(design, items=design.items * look / LOOKS) for look in range(1, LOOKS + 1)]
-    errors = {look: found for look, stage in enumerate(stages) if (found := _error(stage, variances, 1))}
-    if not errors:
+    stages = {
+        look: found
+        for look, level in enumerate(THRESHOLDS, 1)
+        if (found := _bounds(replace(design, items=design.items * look / LOOKS), variances, level, False))
+    }
+    if not stages:
         return Power(0.0)
-    looks, (variance, df) = np.array(list(errors)), np.array(list(errors.values())).T
-    information = np.maximum.accumulate(1 / variance)
-    walk = (_steps()[:, : len(looks)] * np.sqrt(np.diff(information, prepend=0))).cumsum(axis=1)
-    z = (walk + difference * information) / np.sqrt(information)
-    scales = np.sqrt(special.chdtri(df, (np.arange(SCALES)[:, None] + 0.5) / SCALES) / df)
-    bounds = np.array([t_critical(own, THRESHOLDS[look]) for look, own in zip(looks, df, strict=True)])
-    crossed = z > bounds * np.tile(scales, (PATHS // SCALES, 1))
-    ended = np.where(crossed.any(axis=1), looks[crossed.argmax(axis=1)] + 1, LOOKS)
+    information = np.maximum.accumulate([1 / variance for variance, _ in stages.values()])
+    walk = (_steps()[:, : len(stages)] * np.sqrt(np.diff(information, prepend=0))).cumsum(axis=1)
+    bounds = np.tile(np.array([own for _, own in stages.values()]).T, (PATHS // DRAWS, 1))
+    crossed = (walk + difference * information) / np.sqrt(information) > bounds
+    ended = np.where(crossed.any(axis=1), np.array(list(stages))[crossed.argmax(axis=1)], LOOKS)
     return Power(float(crossed.any(axis=1).mean()), float(ended.mean()) / LOOKS)

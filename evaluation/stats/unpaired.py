@@ -55,7 +55,6 @@ def clustered_test(a: Scores, b: Scores) -> Crossed:
     cells = combine(np.concatenate([a.item, b.item]), np.concatenate([a.rater, b.rater]))
     # Both jackknives hold each single judgment's own share.
     variance = by_items + max(0.0, by_raters - _jackknife(a, b, *np.split(cells, [len(a.value)])))
-    variance = max(variance, by_raters)
     if variance <= NEGLIGIBLE * float(np.mean(a.value**2) + np.mean(b.value**2)):
         return replace(test, reason="no variation")
     rater_df = min(a.rater_df, b.rater_df)
