@@ -120,7 +120,8 @@ def test_names_stay_text_in_html_and_markdown(study, command):
 def test_a_crowds_report_tells_what_happened_and_holds_no_id_or_code(project, researcher):
     settings = {"crowd": CROWD | {"tasks_per_rater": 3}, "raters_per_item": 2, "checks": {"repeats": 0.3}}
     study = make_study(make_dataset(project), **settings)
-    assert "no answers to report" in researcher.get(url := f"/studies/{study.pk}/report/").text
+    url = f"/studies/{study.pk}/report/"
+    assert "no answers to report" in researcher.get(url).text
     people = [f"{n:024}" for n in (71, 72, 73)]
     for person in people:
         arrive(study, person)
