@@ -26,11 +26,13 @@ def rules_field() -> forms.Field:
 
 
 def assumption_fields(protocol: str) -> dict[str, forms.Field]:
-    unit = "Share won minus share lost, such as 0.15." if protocol == "ab" else "In points, such as 0.3."
+    unit = (
+        "That matters: share won minus share lost, such as 0.15."
+        if protocol == "ab"
+        else "That matters: in points, such as 0.3."
+    )
     fields: dict[str, forms.Field] = {
-        "difference": forms.FloatField(
-            label="Smallest difference that matters", required=False, help_text=unit
-        )
+        "difference": forms.FloatField(label="Smallest difference", required=False, help_text=unit)
     }
     for name, usual in get_protocol(protocol).variances.items():
         widget = forms.NumberInput({"placeholder": usual})

@@ -24,17 +24,19 @@ SHIFT_SAMPLE = 600
 LEAVE_OUT = "Leave such items out"
 
 
-def _leaving_out(sheet: Sheet, kind: str, items: Iterable[int], what: str) -> Iterator[Finding]:
+def _leaving_out(
+    sheet: Sheet, kind: str, items: Iterable[int], what: str, advice: str = ""
+) -> Iterator[Finding]:
     if found := list(items):
         text = f"{len(found):,} of {counted(len(sheet.items), 'item')}: {what}"
-        yield Finding(kind, text, LEAVE_OUT, sheet.examples(found), items=found)
+        yield Finding(kind, text, LEAVE_OUT, sheet.examples(found), items=found, advice=advice)
 
 
 def _empty(sheet: Sheet) -> Iterator[Finding]:
     blank = {name: {pk for pk, text in own.items() if not text.strip()} for name, own in sheet.texts.items()}
     items = (pk for pk in sheet.items if any(pk in own for own in blank.values()))
     what = f"an empty response from {listed(name for name, own in blank.items() if own)}."
-    yield from _leaving_out(sheet, "empty", items, f"{what} Leaving them out forgives that failure.")
+    yield from _leaving_out(sheet, "empty", items, what, "Leaving them out forgives that failure.")
 
 
 def _identical(sheet: Sheet) -> Iterator[Finding]:
@@ -42,8 +44,9 @@ def _identical(sheet: Sheet) -> Iterator[Finding]:
         texts = [re.sub(r"\W+", "", own[pk].casefold()) or own[pk].strip() for own in sheet.texts.values()]
         return len(set(said := list(filter(None, texts)))) < len(said)
 
-    what = "two systems give the same response, which can only tie. If all do, one file was imported twice."
-    yield from _leaving_out(sheet, "identical", filter(repeats, sheet.items), what)
+    what = "two systems give the same response."
+    advice = "Those can only tie, so leaving them out enlarges differences. If all are, check your files."
+    yield from _leaving_out(sheet, "identical", filter(repeats, sheet.items), what, advice)
 
 
 def _training(sheet: Sheet) -> Iterator[Finding]:
@@ -98,12 +101,17 @@ def _length(sheet: Sheet) -> Iterator[Finding]:
         ratio, share, a, b = max(found)
         text = (
             f"Length gives {quoted(a)} away: it is longer than {quoted(b)} on {share:.0%} of items, "
-            f"typically {ratio:.1f} times. Cutting changes what is compared, so keep it if length is part "
-            "of your claim."
+            f"typically {ratio:.1f} times."
         )
+        advice = "Cutting changes what is compared, so do not cut if length is part of your claim."
         fix = "Cut each item's responses to like lengths"
         yield Finding(
-            "length", text, fix, sheet.examples(list(sheet.items), [a, b]), systems=list(sheet.texts)
+            "length",
+            text,
+            fix,
+            sheet.examples(list(sheet.items), [a, b]),
+            systems=list(sheet.texts),
+            advice=advice,
         )
 
 
@@ -129,10 +137,12 @@ def _shifted(sheet: Sheet) -> Iterator[Finding]:
         away = f"{counted(abs(shift.offset), 'place')} {'later' if shift.offset > 0 else 'earlier'}"
         text = (
             f"{quoted(name)} looks shifted: from about item {quoted(own.items[near[0]].key)} on, its "
-            f"responses fit the item {away} better than their own. Check its file for a lost or an added "
-            "line."
+            f"responses fit the item {away} better than their own."
         )
-        yield Finding("shifted", text, "Move them to the items that they fit", examples, systems=[name])
+        advice = "Check its file for a lost or an added line."
+        yield Finding(
+            "shifted", text, "Move them to the items that they fit", examples, systems=[name], advice=advice
+        )
 
 
 def _missing(dataset: Dataset, spec: StudySpec) -> Iterator[Finding]:
@@ -143,10 +153,12 @@ def _missing(dataset: Dataset, spec: StudySpec) -> Iterator[Finding]:
         total = pool.count()
         names = (name for name in spec.systems if eligible(dataset, spec, [name]).count() < total)
         text = (
-            f"{count:,} of {counted(total, 'item')}: no response from {listed(names)}, so they are not "
-            "drawn. Import the missing ones, or results cover only what every system answered."
+            f"{count:,} of {counted(total, 'item')}: no response from {listed(names)}, so they are not drawn."
         )
-        yield Finding("missing", text, "Keep to the complete items", sheet.examples(list(sheet.items)))
+        advice = "Import the missing ones, or results cover only what every system answered."
+        yield Finding(
+            "missing", text, "Keep to the complete items", sheet.examples(list(sheet.items)), advice=advice
+        )
 
 
 CHECKS: dict[str, Callable[[Sheet], Iterator[Finding]]] = {

@@ -26,10 +26,10 @@ LEFT_OUT = {
     "training": "from training",
 }
 REWRITTEN = {
-    "shifted": "moved to the items that they fit",
-    "leftovers": "tags and prompt text removed",
-    "style": "casing and spacing normalised",
-    "length": "cut to whole sentences near the length of each item's shortest",
+    "shifted": "with responses moved to the items that they fit",
+    "leftovers": "with tags and prompt text removed",
+    "style": "with casing and spacing normalised",
+    "length": "with responses cut to whole sentences near the length of each item's shortest",
 }
 SLACK = 1.25  # times the shortest response
 
@@ -115,6 +115,6 @@ def apply_fix(study: Study, kind: str) -> str:
         else:
             spec = _with_copies(dataset, before, [name for one in found for name in one.systems], kind)
             copies = listed(name for name in spec.systems if name not in before.systems)
-            done = f"The draft now shows {copies}: {REWRITTEN[kind]}. The originals are kept."
+            done = f"The draft now shows {copies}, {REWRITTEN[kind]}. The originals are kept."
         save_draft(dataset, spec, study)
     return done

@@ -26,6 +26,7 @@ class Finding:
     examples: list[Example]
     items: list[int] = field(default_factory=list)  # that the fix leaves out
     systems: list[str] = field(default_factory=list)  # that it rewrites
+    advice: str = ""  # for the researcher, not for a report
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,14 @@ class Report:
 def _methods(facts: Facts) -> str:
     changed = facts.deviations and "The study departed from its plan; the datasheet lists how."
     return sentences(
-        *(facts.task(), facts.sampling(), facts.assignment(), facts.recruitment(), facts.preparation()),
+        *(
+            facts.task(),
+            facts.rewriting(),
+            facts.sampling(),
+            facts.assignment(),
+            facts.recruitment(),
+            facts.preparation(),
+        ),
         *(facts.consent(), facts.pay(), facts.exclusions(), facts.power(), facts.testing(), facts.stopping()),
         *(facts.agreement(), changed),
     )

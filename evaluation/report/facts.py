@@ -66,11 +66,16 @@ class Facts:
             made = system.provenance
             how = f"generated with {made['method']}" if "method" in made else "imported"
             if "copy_of" in made:
-                how = f"a copy of {made['copy_of']}, with responses {joined(made['changes'])}"
+                how = f"a copy of {made['copy_of']}, {joined(made['changes'])}"
             yield (
                 f"{name}: {'; '.join([how, *made.get('caveats', [])])}. SHA-256 of its outputs: "
                 f"{digest[:16]}."
             )
+
+    def rewriting(self) -> str:
+        systems = self.study.dataset.systems.filter(name__in=self.spec.systems).order_by("pk")
+        made = dict.fromkeys(how for one in systems for how in one.provenance.get("changes", []))
+        return f"Systems marked “(fixed)” were shown {joined(made)}." * bool(made)
 
     def task(self) -> str:
         spec, criteria = self.spec, joined(criterion.name for criterion in self.spec.criteria)
@@ -129,8 +134,7 @@ class Facts:
         )
         times = [time for time in first.values_list("seconds", flat=True) if time is not None]
         return sentences(
-            loads
-            and f"A rater gave from {min(loads):,} to {max(loads):,} answers (median {median(loads):g}).",
+            loads and f"Answers per rater: median {median(loads):g}, range {min(loads):,}–{max(loads):,}.",
             times and f"The median answer took {median(times):.0f} s.",
         )
 

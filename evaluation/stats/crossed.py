@@ -59,10 +59,10 @@ class Crossed:
         """
         if self.t is None or self.df is None or self.rater_df is None:
             return self.p
-        return t_p_value(self.t, df_in_family(self.df, self.rater_df))
+        return t_p_value(self.t, capped_df(self.df, self.rater_df))
 
 
-def df_in_family(df: Any, rater_df: float) -> Any:
+def capped_df(df: Any, rater_df: float) -> Any:
     return df if rater_df >= FEW_RATERS_DF else np.minimum(df, rater_df)
 
 

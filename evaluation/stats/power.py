@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from evaluation.stats.basics import MIN_ITEMS, SIGNIFICANCE, Values
-from evaluation.stats.crossed import Crossed, cautious_df, df_in_family
+from evaluation.stats.crossed import Crossed, cautious_df, capped_df
 from evaluation.stats.sequential import LOOKS, THRESHOLDS
 
 PATHS, DRAWS = 8192, 128  # of the estimate over the looks, and of its estimated variance
@@ -76,7 +76,7 @@ def _bounds(
         by_raters = np.maximum(0, (rater_part + chance) * _chi(raters - 1, RATER_QUANTILES) - chance)
         found, own = by_items + by_raters, (variances.item + variances.noise) * by_judgment
         df = cautious_df(found, by_items, items, by_raters + own, raters - 1)
-        df = df_in_family(df, raters - 1) if in_family else df
+        df = capped_df(df, raters - 1) if in_family else df
     return variance, special.stdtrit(df, 1 - level / 2) * np.sqrt(found / variance)
 
 

@@ -17,7 +17,7 @@ def test_from_the_plan_to_a_shared_report(site, new_page):
     page.goto(f"{site.url}/datasets/1/new-study/?protocol=ab")
     for system in ("sysA", "sysB"):
         page.get_by_role("checkbox", name=system).check()
-    page.get_by_label("Smallest difference that matters").fill("0.25")
+    page.get_by_label("Smallest difference").fill("0.25")
     page.get_by_role("button", name="Work out the size").click()
     expect(page.get_by_text("More items cannot help")).to_be_visible()
     page.get_by_label("Named raters").fill(", ".join("abcdefghijkl"))

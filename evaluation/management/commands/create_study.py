@@ -67,6 +67,6 @@ class Command(SiteCommand):
         found = findings(study.dataset, study.spec)
         for one in found:
             such_as = listed(example.item for example in one.examples)
-            self.note(f"Check: {one.text} See items {such_as}. {one.fix}: --fix {one.kind}")
+            self.note(f"Check: {one.text} {one.advice} See items {such_as}. {one.fix}: --fix {one.kind}")
         shown = [{"kind": one.kind, "text": one.text, "examples": one.examples} for one in found]
         return {"findings": shown} if shown else {}
