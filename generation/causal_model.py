@@ -14,7 +14,7 @@ from transformers import (
     LogitsProcessorList,
 )
 
-from generation.decoding import LabelGuide, Sampler
+from generation.decoding import ChoiceGuide, LabelGuide, Sampler
 from generation.devices import best_device, free_memory
 from generation.loading import IGNORED, common_start, guarded, load_model, padded
 from generation.locations import Located
@@ -89,17 +89,21 @@ class CausalModel(Prompter):
         temperature: float,
         seeds: Sequence[str],
         labels: Sequence[str] = (),
+        choices: Sequence[Sequence[str]] = (),
     ) -> list[tuple[str, bool]]:
         """Each prompt's continuation, and whether it was cut off at `limit` tokens.
 
         With `labels`, the reply is one line for each, and the model writes only what follows them.
+        With `choices`, that is one of the line's own.
         """
         batch = self.tokenizer.pad(
             {"input_ids": [prompt.tokens for prompt in prompts]}, padding_side="left", return_tensors="pt"
         ).to(self.device)
         sampler = Sampler(seeds, temperature)
         steering = LogitsProcessorList([sampler] if temperature else [])
-        if labels:
+        if choices:
+            steering.insert(0, ChoiceGuide(self.tokenizer, min(self.stops), labels, choices, len(prompts)))
+        elif labels:
             steering.insert(0, LabelGuide(self.tokenizer, self.stops, labels, len(prompts), limit))
         stretch = STRETCH if self._plain_cache and not labels else limit
         ends = {"eos_token_id": sorted(self.stops), "pad_token_id": self.tokenizer.pad_token_id}

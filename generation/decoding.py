@@ -62,3 +62,29 @@ class LabelGuide:
                 scores[row, ends] = -torch.inf
                 self.written[row] += 1
         return scores
+
+
+class ChoiceGuide:
+    """Writes each label, and lets the model only choose among that line's answers."""
+
+    def __init__(
+        self, tokenizer: Any, stop: int, labels: Sequence[str], choices: Sequence[Sequence[str]], rows: int
+    ) -> None:
+        texts = ([f"{label} {one}\n" for one in own] for label, own in zip(labels, choices, strict=True))
+        self.lines = [*(tokenizer(own, add_special_tokens=False)["input_ids"] for own in texts), [[stop]]]
+        self.line, self.written = [0] * rows, [list[int]() for _ in range(rows)]
+        self.started = False
+
+    def __call__(self, tokens: Any, scores: Any) -> Any:
+        allowed = torch.zeros_like(scores, dtype=torch.bool)
+        for row, last in enumerate(tokens[:, -1].tolist()):
+            written = self.written[row]
+            if self.started and self.line[row] < len(self.lines) - 1:
+                written.append(last)
+                if written in self.lines[self.line[row]]:
+                    self.line[row] += 1
+                    written.clear()
+            done = len(written)
+            allowed[row, [one[done] for one in self.lines[self.line[row]] if one[:done] == written]] = True
+        self.started = True
+        return scores.masked_fill(~allowed, -torch.inf)

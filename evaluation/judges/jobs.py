@@ -71,8 +71,13 @@ def perform(attempt: Attempt) -> None:
         )
         for *_, screen in screens
     ]
-    limit = settings.thinking_tokens + sum(TOKENS_PER_LINE + len(line.label.encode()) // 2 for line in lines)
-    asking = Asking("Asking the judge", limit, labels=[line.label for line in lines])
+    limit = settings.thinking_tokens + sum(TOKENS_PER_LINE + len(line.label.encode()) for line in lines)
+    asking = Asking(
+        "Asking the judge",
+        limit,
+        labels=[line.label for line in lines],
+        choices=[[*line.choices] for line in lines],
+    )
     chat, guidelines, bodies, unread = Chat(settings, attempt), prompts.instruction(spec), {}, ""
     for reminder in ("", prompts.REMINDER):
         waiting = [n for n in range(len(screens)) if n not in bodies]

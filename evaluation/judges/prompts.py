@@ -59,8 +59,8 @@ def instruction(spec: StudySpec) -> str:
 def screen_text(turns: Sequence[Turn], responses: Sequence[str], lines: Sequence[Line]) -> str:
     said = (f"{'Speaker' if turn['speaker'] else 'Listener'}: {one_line(turn['text'])}" for turn in turns)
     shown = (f"Response {n}: {one_line(text)}" for n, text in enumerate(responses, 1))
-    form = (f"{line.label} {', '.join([*line.choices][:-1])} or {[*line.choices][-1]}" for line in lines)
-    ask = "Answer with exactly these lines, keeping one choice in each:"
+    form = (f"{line.label} <{', '.join([*line.choices][:-1])} or {[*line.choices][-1]}>" for line in lines)
+    ask = "Answer with exactly these lines, with your one choice in place of the brackets:"
     return "\n\n".join(["\n".join(said), "\n".join(shown), "\n".join([ask, *form])])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from evaluation.stats.basics import MIN_ITEMS, SIGNIFICANCE, Values
-from evaluation.stats.crossed import Crossed, cautious_df, capped_df
+from evaluation.stats.crossed import Crossed, capped_df, cautious_df
 from evaluation.stats.sequential import LOOKS, THRESHOLDS
 
 PATHS, DRAWS = 8192, 128  # of the estimate over the looks, and of its estimated variance

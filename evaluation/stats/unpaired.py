@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from evaluation.stats.basics import NEGLIGIBLE, Codes, Values, combine, midranks
-from evaluation.stats.crossed import ONE_RATER, Crossed, cautious_df, capped_df
+from evaluation.stats.crossed import ONE_RATER, Crossed, capped_df, cautious_df
 from evaluation.stats.paired import TTest, Wilcoxon, pooled_variance
 
 

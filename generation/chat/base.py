@@ -56,6 +56,7 @@ class Asking:
     limit: int  # tokens in a reply
     temperature: float = 0
     labels: Sequence[str] = ()  # a local model is made to start a line with each
+    choices: Sequence[Sequence[str]] = ()  # and to end it with one of these
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Chat:
         self.revision = self.source.revision if self.source else settings.api
 
     def complete(self, asking: Asking, questions: Sequence[Question]) -> list[Completion]:
-        labels = () if self.settings.api else tuple(asking.labels)
+        labels = () if self.settings.api else (*asking.labels, *asking.choices)
         signature = (
             f"chat|{self.settings.model}|{self.revision}|{asking.limit}|{asking.temperature:g}|{labels}"
         )

@@ -27,7 +27,9 @@ class LocalChat:
 
         def complete(batch: Sequence[Question]) -> list[tuple[str, bool]]:
             own, seeds = [prompts[asked] for asked in batch], [asked[0] for asked in batch]
-            return self.model.complete(own, asking.limit, asking.temperature, seeds, asking.labels)
+            return self.model.complete(
+                own, asking.limit, asking.temperature, seeds, asking.labels, asking.choices
+            )
 
         fitting.sort(key=lambda asked: -len(prompts[asked].tokens))
         for batch, replies in self.progress.batches(fitting, self.settings.concurrency, complete):

@@ -110,9 +110,10 @@ def test_a_judge_that_never_answers_fails_with_its_reply(judged):
         judged(answer=lambda request, number: completion("Hello"))
 
 
-def test_the_page_starts_a_local_judge_and_refuses_a_draft(dataset, researcher, tiny_model, monkeypatch):
+def test_a_local_judge_can_only_give_possible_answers_and_a_draft_has_none(
+    dataset, researcher, tiny_model, monkeypatch
+):
     monkeypatch.setattr("evaluation.judges.views.enqueue", lambda job: job)
-    monkeypatch.setattr("evaluation.judges.prompts.read_reply", lambda reply, lines: replies.append(reply))
     form = {
         "model": tiny_model,
         "further_items": 0,
@@ -121,12 +122,13 @@ def test_the_page_starts_a_local_judge_and_refuses_a_draft(dataset, researcher, 
         "concurrency": 8,
         "token_cap": 9,
     }
-    draft, replies = make_study(dataset, launched=False, name="draft"), []
+    draft = make_study(dataset, launched=False, name="draft")
     assert "once it is launched" in researcher.post(f"/studies/{draft.pk}/judges/", form).text
-    study = make_study(dataset, items=1, guidelines="Hi", criteria=[{"key": "sad"}])
+    criteria = [{"key": "sad", "low": 0, "high": 10}]
+    study = make_study(dataset, "rating", items=2, guidelines="Hi", criteria=criteria)
     researcher.post(f"/studies/{study.pk}/judges/", form)
-    assert "could be read" in run_job(Job.objects.get()).error
-    assert len(replies) == 4 and all(reply.startswith("sad") for reply in replies)
+    job = run_job(Job.objects.get())
+    assert (job.error, job.result["screens"], job.result["unread"], len(job.result["rows"])) == ("", 4, 0, 16)
 
 
 @pytest.mark.parametrize(
