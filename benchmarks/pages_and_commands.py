@@ -15,6 +15,8 @@ PAGES = {
     "results, unchanged": "/studies/1/results/",
     "their charts": "/studies/1/results/charts/",
     "items behind a figure": "/studies/1/results/items/?criterion=empathy&system=A&score=5",
+    "report": "/studies/1/report/",
+    "report as a zip": "/studies/1/report/download/?format=zip",
     "export CSV": "/studies/1/export/",
 }
 SCORED_PAGES = {
@@ -48,6 +50,8 @@ def measure(items: int, watch: Stopwatch) -> None:
             "export": ["export", "study", "--output", judgments],
             "analyze --study": ["analyze", "--study", "study"],
             "analyze FILE": ["analyze", judgments],
+            "plan": ["plan", "--difference", "0.3", "--pilot", "study"],
+            "report": ["report", "study"],
             "score --dataset": ["score", "--dataset", "data"],
             "backup": ["backup", site.folder / "site.zip"],
         }

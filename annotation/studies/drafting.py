@@ -10,7 +10,7 @@ from annotation.models import Dataset, Rater, Study
 from annotation.projects import member_ids
 from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.protocols.base import Protocol
-from annotation.studies.spec import Assumed, Criterion, StudySpec
+from annotation.studies.spec import NET_PREFERENCE, Assumed, Criterion, StudySpec
 
 
 def complete(spec: StudySpec) -> StudySpec:
@@ -27,7 +27,8 @@ def complete(spec: StudySpec) -> StudySpec:
     elif not spec.crowd and "raters_per_item" not in spec.model_fields_set:
         filled["raters_per_item"] = min(spec.raters_per_item, len(spec.raters))
     if spec.plan and protocol.variances:
-        filled["plan"] = Assumed.model_validate(protocol.variances | spec.plan.model_dump(exclude_none=True))
+        usual = get_protocol(spec.planned_as).variances
+        filled["plan"] = Assumed.model_validate(usual | spec.plan.model_dump(exclude_none=True))
     # Every pair is reported in the order of `systems`: a baseline first, and the primary pair as a against b.
     filled["systems"] = systems = sorted(spec.systems, key=lambda system: system != spec.baseline)
     if (primary := spec.primary) and {primary.a, primary.b} <= set(systems):
@@ -70,6 +71,8 @@ def _check(spec: StudySpec, protocol: Protocol) -> None:
         raise InputError(
             "double_rated: a share of double-rated items needs one rater per item, and no rounds."
         )
+    if spec.plan and spec.planned_as == "ab" and spec.plan.difference > 1:
+        raise InputError(f"plan.difference: {NET_PREFERENCE}.")
     if spec.stopping == "looks" and not (spec.primary and spec.systems):
         raise InputError("stopping: the five looks need a primary comparison to look at.")
     protocol.check(spec)

@@ -14,6 +14,7 @@ from annotation.studies.crowd_spec import Checks, Crowd, KnownItem, Steps, round
 MOST_SUPPORTIVE = "most_supportive"
 MAX_POINTS = 11
 LOOKS = 5
+NET_PREFERENCE = "a difference in choices is the share won minus the share lost, so 15 points is 0.15"
 STOPPING = {"fixed": "Fixed size", "looks": "Five planned looks"}
 Point = Annotated[int, Field(ge=-100, le=100)]
 
@@ -141,6 +142,11 @@ class StudySpec(Selection):
         """What people call each criterion of the tidy table."""
         named = {criterion.key: criterion.name for criterion in self.criteria}
         return {"cause": "Cause sentences", MOST_SUPPORTIVE: "Most Supportive"} | named
+
+    @property
+    def planned_as(self) -> str:
+        """The protocol with differences like the primary one. Picks differ in shares, as in A/B."""
+        return "ab" if self.primary and self.primary.criterion == MOST_SUPPORTIVE else self.protocol
 
     @property
     def most_seats(self) -> int:

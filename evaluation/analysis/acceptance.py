@@ -24,9 +24,10 @@ class Acceptance:
 
 def acceptance_rates(judgments: Judgments) -> list[Acceptance]:
     found = []
-    for criterion in scales(judgments):
-        scored, (no, yes) = judgments.on(criterion), judgments.scales.get(criterion, (0, 1))
-        if yes - no != 1 or not np.isin(scored.value, [no, yes]).all():
+    for criterion in (name for name in scales(judgments) if len(judgments.on(name))):
+        scored, (no, yes) = judgments.on(criterion), judgments.scale_of(criterion)
+        stated = criterion in judgments.scales or no == 0  # 4 and 5 alone may be of a longer scale
+        if yes - no != 1 or not stated or not np.isin(scored.value, [no, yes]).all():
             continue
         for system, rows in by_system(judgments, scored).items():
             if (test := crossed_test(rows.value - no, rows.item, rows.rater)).estimate is None:

@@ -29,7 +29,7 @@ def _slope(pairs: list[Rows]) -> Crossed:
     value = np.concatenate([rows.value - rows.value.mean() for rows in pairs])
     item, rater = (np.concatenate([getattr(rows, name) for rows in pairs]) for name in ("item", "rater"))
     if not (spread := np.mean(longer**2)):
-        return Crossed(None, 0, 0, 0, reason="the same system is always the longer")
+        return Crossed(None, 0, 0, 0, reason="which system is longer never varies")
     slope = np.mean(longer * value) / spread
     # Each judgment's influence on the slope, so that the test's variance is the slope's.
     influence, screen = slope + longer * (value - slope * longer) / spread, combine(item, rater)

@@ -12,7 +12,7 @@ from annotation.studies.progress import cached_result
 from annotation.views.downloads import download
 from evaluation.judges.jobs import create_judging, export_judge, judges_of
 from evaluation.judges.settings import KIND, Judge
-from evaluation.tables import judge_tables
+from evaluation.judges.tables import judge_tables
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
 from generation.jobs.views import job_for, listing

@@ -79,7 +79,11 @@ def _obstacles(question: Question, options: list[Option], best: Option | None) -
             )
         elif question.raters:
             ceiling = designs.strongest(endless)
-            reach = f"reach at most {ceiling.power:.0%} power" if ceiling else "gives no verdict"
+            reach = (
+                f"reach at most {ceiling.power:.0%} power"
+                if ceiling and ceiling.power
+                else "gives no verdict"
+            )
             yield (
                 f"More items cannot help: with any number, {counted(question.raters, 'rater')} {reach}. "
                 "More raters are needed."

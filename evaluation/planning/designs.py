@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -101,15 +102,15 @@ def sufficient(question: Question, more: bool = False) -> Iterator[Option]:
                 yield found
 
 
+def _too_dear(question: Question, like: Size, items: int) -> bool:
+    return not affordable(question, with_items(question, like, items))
+
+
 def strongest(question: Question) -> Option | None:
     """The most power that the items, the raters and the budget allow."""
     found = []
     for layout in layouts(question, more=True):
-        most = bisect_left(
-            range(1, layout.items + 1),
-            True,
-            key=lambda n, like=layout: not affordable(question, with_items(question, like, n)),  # type: ignore[misc]
-        )
+        most = bisect_left(range(1, layout.items + 1), True, key=partial(_too_dear, question, layout))
         found += [with_items(question, layout, items) for items in sizes_up_to(most)] if most else []
     return max(found, key=lambda option: (round(option.power, 2), -option.answers), default=None)
 

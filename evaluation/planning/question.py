@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from annotation.corpus.filters import Settings
 from annotation.protocols import get_protocol
-from annotation.studies.spec import MOST_SUPPORTIVE, Assumed, StudySpec
+from annotation.studies.spec import NET_PREFERENCE, Assumed, StudySpec
 
 MAX_ITEMS = 100_000
 
@@ -38,7 +38,7 @@ class Question(Assumed):
             if getattr(self, name) is None:
                 setattr(self, name, usual)
         if self.protocol == "ab" and self.difference > 1:
-            raise ValueError("an A/B difference is the share won minus the share lost, so 15 points is 0.15")
+            raise ValueError(NET_PREFERENCE)
         if (self.item or 0) + (self.noise or 0) < 1e-9:
             raise ValueError("the variances by item and of noise cannot both be 0")
         return self
@@ -48,10 +48,9 @@ def about_study(spec: StudySpec, items: int) -> dict[str, object]:
     """The part of a question that a study's design answers."""
     systems = len(spec.systems)
     pairs = systems - 1 if spec.baseline else comb(systems, 2)
-    by_picks = spec.primary and spec.primary.criterion == MOST_SUPPORTIVE  # a difference of shares, as in A/B
     size = spec.model_dump(include={"raters_per_item", "double_rated", "stopping"}) | {"items": items}
     return (spec.plan.model_dump() if spec.plan else {}) | {
-        "protocol": "ab" if by_picks else spec.protocol,
+        "protocol": spec.planned_as,
         "comparisons": 1 if spec.primary else max(1, pairs * len(spec.criteria)),
         "pairs": max(1, pairs) if spec.protocol == "ab" else 1,
         "raters": None if spec.crowd else len(spec.raters),

@@ -7,9 +7,9 @@ from typing import Any
 from django.db import transaction
 
 from annotation.bulk import insert_rows
-from annotation.corpus.selecting import save_sample, select_items
+from annotation.corpus.selecting import eligible, save_sample, select_items
 from annotation.errors import InputError, counted, listed, quoted, validated
-from annotation.models import Dataset, Response, Sample, Study
+from annotation.models import Response, Sample, Study, System
 from annotation.names import MAX_NAME
 from annotation.studies.drafting import save_draft
 from annotation.studies.spec import StudySpec
@@ -39,8 +39,15 @@ def _free_name(stem: str, taken: Sequence[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _narrowed(dataset: Dataset, spec: StudySpec, kind: str) -> StudySpec:
+def _redraft(study: Study, spec: StudySpec) -> None:
+    """With no more items than are left."""
+    left = eligible(study.dataset, spec, spec.systems).count()
+    save_draft(study.dataset, spec.model_copy(update={"items": spec.items and min(spec.items, left)}), study)
+
+
+def _leave_out(study: Study, kind: str) -> str:
     """Over all eligible items, so that those drawn in their place are sound too."""
+    dataset, spec = study.dataset, study.spec
     pool = select_items(dataset, whole := spec.model_copy(update={"items": None}), spec.systems)
     found = CHECKS[kind](Sheet.of(dataset, spec.systems, pool)) if kind in CHECKS else ()
     faulty = {pk for finding in found for pk in finding.items}
@@ -50,8 +57,10 @@ def _narrowed(dataset: Dataset, spec: StudySpec, kind: str) -> StudySpec:
     name = _free_name(spec.name, list(dataset.samples.values_list("name", flat=True)))
     less = f"{counted(len(faulty), 'item') if faulty else 'those'} {LEFT_OUT[kind]}"
     described = f"{earlier or whole.describe()}, less {less}"
-    Sample.objects.filter(pk=save_sample(dataset, name, whole, kept).pk).update(description=described)
-    return spec.model_copy(update={"sample": name, "items": spec.items and min(spec.items, len(kept))})
+    with transaction.atomic():
+        Sample.objects.filter(pk=save_sample(dataset, name, whole, kept).pk).update(description=described)
+        _redraft(study, spec.model_copy(update={"sample": name}))
+    return f"The draft now draws from the sample {quoted(name)}, without items {LEFT_OUT[kind]}."
 
 
 def _rewritten(sheet: Sheet, system: str, kind: str) -> dict[int, str]:
@@ -72,29 +81,35 @@ def _rewritten(sheet: Sheet, system: str, kind: str) -> dict[int, str]:
     return own
 
 
-def _with_copies(dataset: Dataset, spec: StudySpec, systems: Sequence[str], kind: str) -> StudySpec:
-    sheet, names = Sheet.of(dataset, spec.systems, list(dataset.items.values_list("pk", flat=True))), {}
-    for system in dataset.systems.filter(name__in=systems).order_by("pk"):
-        if (texts := _rewritten(sheet, system.name, kind)) == sheet.texts[system.name]:
-            continue
-        origin = system.provenance.get("copy_of", system.name)
-        made = {"copy_of": origin, "changes": [*system.provenance.get("changes", []), REWRITTEN[kind]]}
-        kept = {name: system.provenance[name] for name in ("caveats", "trained") if name in system.provenance}
-        names[system.name] = name = _free_name(origin, list(dataset.systems.values_list("name", flat=True)))
-        copy = dataset.systems.create(name=name, provenance=kept | made)
-        rows = ((pk, copy.pk, 0, "", text, "{}") for pk, text in texts.items())
-        insert_rows(Response, ["item_id", "system_id", "number", "key", "text", "details"], rows)
-    if not names:
+def _copy(system: System, texts: dict[int, str], change: str) -> str:
+    """Returns the copy's name."""
+    own, systems = system.provenance, system.dataset.systems
+    made = {"copy_of": own.get("copy_of", system.name), "changes": [*own.get("changes", []), change]}
+    kept = {name: own[name] for name in ("caveats", "trained") if name in own}
+    name = _free_name(made["copy_of"], list(systems.values_list("name", flat=True)))
+    copy = systems.create(name=name, provenance=kept | made)
+    rows = ((pk, copy.pk, 0, "", text, "{}") for pk, text in texts.items())
+    insert_rows(Response, ["item_id", "system_id", "number", "key", "text", "details"], rows)
+    return name
+
+
+def _rewrite(study: Study, systems: Sequence[str], kind: str) -> str:
+    dataset, spec = study.dataset, study.spec
+    sheet = Sheet.of(dataset, spec.systems, list(dataset.items.values_list("pk", flat=True)))
+    texts = {name: own for name in systems if (own := _rewritten(sheet, name, kind)) != sheet.texts[name]}
+    if not texts:
         raise InputError(f"That would change no response of {listed(systems)}.")
-    renamed: dict[str, Any] = spec.model_dump() | {
-        "systems": [names.get(name, name) for name in spec.systems]
-    }
-    renamed["baseline"] = names.get(spec.baseline, spec.baseline)
-    if primary := renamed["primary"]:
-        primary |= {side: names.get(primary[side], primary[side]) for side in "ab"}
-    spec = validated(StudySpec, renamed)
-    pool = select_items(dataset, spec.model_copy(update={"items": None}), spec.systems)
-    return spec.model_copy(update={"items": spec.items and min(spec.items, len(pool))})
+    with transaction.atomic():
+        names = {
+            name: _copy(dataset.systems.get(name=name), own, REWRITTEN[kind]) for name, own in texts.items()
+        }
+        renamed: dict[str, Any] = spec.model_dump()
+        renamed["systems"] = [names.get(name, name) for name in spec.systems]
+        renamed["baseline"] = names.get(spec.baseline, spec.baseline)
+        if primary := renamed["primary"]:
+            primary |= {side: names.get(primary[side], primary[side]) for side in "ab"}
+        _redraft(study, validated(StudySpec, renamed))
+    return f"The draft now shows {listed(names.values())}, {REWRITTEN[kind]}. The originals are kept."
 
 
 def apply_fix(study: Study, kind: str) -> str:
@@ -103,18 +118,8 @@ def apply_fix(study: Study, kind: str) -> str:
         raise InputError(f"There is no fix {quoted(kind)}. The fixes are {listed(KINDS)}.")
     if study.state != Study.State.DRAFT:
         raise InputError("A study cannot be changed once it is launched.")
-    dataset, before = study.dataset, study.spec
-    if not (found := [one for one in findings(dataset, before) if one.kind == kind]):
+    if not (found := [one for one in findings(study.dataset, study.spec) if one.kind == kind]):
         return ""
-    with transaction.atomic():
-        if kind in LEFT_OUT:
-            spec = _narrowed(dataset, before, kind)
-            done = (
-                f"The draft now draws from the sample {quoted(spec.sample)}, without items {LEFT_OUT[kind]}."
-            )
-        else:
-            spec = _with_copies(dataset, before, [name for one in found for name in one.systems], kind)
-            copies = listed(name for name in spec.systems if name not in before.systems)
-            done = f"The draft now shows {copies}, {REWRITTEN[kind]}. The originals are kept."
-        save_draft(dataset, spec, study)
-    return done
+    if kind in LEFT_OUT:
+        return _leave_out(study, kind)
+    return _rewrite(study, [name for one in found for name in one.systems], kind)

@@ -14,11 +14,14 @@ from evaluation.dashboard.charts import Placed, study_charts
 from evaluation.dashboard.layout import contrasts_of
 from evaluation.judges.jobs import export_judge, judges_of
 from evaluation.judges.results import assessed
+from evaluation.judges.tables import judge_tables
 from evaluation.report import paper_tables
 from evaluation.report.data import Pseudonyms
-from evaluation.report.facts import Facts, sentences
+from evaluation.report.facts import Facts
 from evaluation.report.notes import NOT_RECORDED, Notes
-from evaluation.tables import Grid, agreement_table, judge_tables, supporting_tables
+from evaluation.report.people import People
+from evaluation.report.prose import sentences
+from evaluation.tables import Grid, agreement_table, supporting_tables
 from generation.models import Job
 
 Datasheet = list[tuple[str, list[str]]]  # a question, and its answer's paragraphs
@@ -38,7 +41,7 @@ class Report:
     pseudonyms: Pseudonyms
 
 
-def _methods(facts: Facts) -> str:
+def _methods(facts: Facts, people: People) -> str:
     changed = facts.deviations and "The study departed from its plan; the datasheet lists how."
     return sentences(
         *(
@@ -46,15 +49,22 @@ def _methods(facts: Facts) -> str:
             facts.rewriting(),
             facts.sampling(),
             facts.assignment(),
-            facts.recruitment(),
-            facts.preparation(),
+            people.recruitment(),
+            people.preparation(),
         ),
-        *(facts.consent(), facts.pay(), facts.exclusions(), facts.power(), facts.testing(), facts.stopping()),
+        *(
+            people.consent(),
+            people.pay(),
+            people.exclusions(),
+            facts.power(),
+            facts.testing(),
+            facts.stopping(),
+        ),
         *(facts.agreement(), changed),
     )
 
 
-def _datasheet(facts: Facts, judges: list[str]) -> Datasheet:
+def _datasheet(facts: Facts, people: People, judges: list[str]) -> Datasheet:
     """It follows the topics of the Human Evaluation Datasheet (HEDS)."""
     study, spec, notes = facts.study, facts.spec, Notes.model_validate(facts.study.datasheet)
     closed = f", and closed on {study.closed:%Y-%m-%d}" if study.closed else ""
@@ -63,15 +73,15 @@ def _datasheet(facts: Facts, judges: list[str]) -> Datasheet:
         "Systems": list(facts.systems()),
         "Items": [facts.sampling()],
         "Check of the responses": (facts.open_findings() or ["It finds nothing."]) if spec.systems else [],
-        "Raters": [sentences(facts.recruitment(), notes.raters)],
-        "Training and checks": [facts.preparation()],
-        "Consent": [facts.consent() or "The site showed no consent form."],
-        "Pay": [sentences(facts.pay(), notes.pay) or NOT_RECORDED],
+        "Raters": [sentences(people.recruitment(), notes.raters)],
+        "Training and checks": [people.preparation()],
+        "Consent": [people.consent() or "The site showed no consent form."],
+        "Pay": [sentences(people.pay(), notes.pay) or NOT_RECORDED],
         "Ethics review": [notes.ethics or NOT_RECORDED],
         "Exact wording": list(facts.wording()),
-        "Assignment": [sentences(facts.assignment(), facts.workload(), f"The seed was {spec.seed}.")],
-        "Missing data": [facts.missing()],
-        "Exclusions": [f"Rules: {frozen_plan(spec)[RULES]}. {facts.exclusions()}"],
+        "Assignment": [sentences(facts.assignment(), people.workload(), f"The seed was {spec.seed}.")],
+        "Missing data": [people.missing()],
+        "Exclusions": [f"Rules: {frozen_plan(spec)[RULES]}. {people.exclusions()}"],
         "Planned power": [facts.power() or NOT_RECORDED] if spec.systems else [],
         "Tests": [facts.testing()] if spec.systems else [],
         "Stopping rule": [facts.stopping()],
@@ -115,7 +125,7 @@ def build_report(study: Study, item_values: bool = False) -> Report:
         for table in judge_tables(found["criteria"], spec.names):
             title = f"{table.title} ({found['model']}, model-labelled)"
             tables.append(replace(table, key=f"{table.key}-{number}", title=title))
-    facts = Facts(study, spec, analysis)
+    facts, raters = Facts(study, spec, analysis), People(study, spec)
     warnings = ["Provisional: the study is still running, so there are no verdicts."] * analysis[
         "provisional"
     ]
@@ -136,8 +146,8 @@ def build_report(study: Study, item_values: bool = False) -> Report:
         conclusions,
         tables,
         charts,
-        _methods(facts),
-        _datasheet(facts, judges),
+        _methods(facts, raters),
+        _datasheet(facts, raters, judges),
         analysis,
         data,
         pseudonyms,

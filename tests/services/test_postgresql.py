@@ -16,6 +16,7 @@ def test_the_suites_that_use_a_database_pass_on_postgresql_too(new_postgres_data
         "generation/test_training_sets.py",
         "generation/test_figurative.py",
     ]
+    suites += [f"evaluation/test_{name}.py" for name in ("looks", "prelaunch", "judges")]
     done = subprocess.run(
         [
             sys.executable,

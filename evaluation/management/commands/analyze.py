@@ -6,8 +6,9 @@ from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.judges.settings import EPSILON_HELP
+from evaluation.judges.tables import judge_tables
 from evaluation.quality.terminal import quality_text
-from evaluation.tables import breakdown_tables, judge_tables
+from evaluation.tables import breakdown_tables
 from evaluation.terminal import analysis_text, rounds_text, tables_text
 
 

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count
 
 from annotation import audit
@@ -62,11 +63,16 @@ class Command(SiteCommand):
         self.report(given, {"name": study.name, "links": links, **crowd, **found}, lambda: "\n".join(lines))
 
     def _check(self, study: Study, fixes: list[str]) -> dict[str, Any]:
-        for kind in sorted(set(fixes), key=lambda kind: KINDS.index(kind) if kind in KINDS else -1):
-            self.note(apply_fix(study, kind) or f"There is nothing for the fix {kind} to do.")
+        with transaction.atomic():  # one that fails leaves no copy of another behind
+            in_order = sorted(set(fixes), key=lambda kind: KINDS.index(kind) if kind in KINDS else -1)
+            done = [apply_fix(study, kind) or f"The fix {kind} had nothing to do." for kind in in_order]
+        for line in done:
+            self.note(line)
         found = findings(study.dataset, study.spec)
         for one in found:
             such_as = listed(example.item for example in one.examples)
-            self.note(f"Check: {one.text} {one.advice} See items {such_as}. {one.fix}: --fix {one.kind}")
+            self.note(
+                " ".join(f"Check: {one.text} {one.advice} See {such_as}. {one.fix}: --fix {one.kind}".split())
+            )
         shown = [{"kind": one.kind, "text": one.text, "examples": one.examples} for one in found]
         return {"findings": shown} if shown else {}

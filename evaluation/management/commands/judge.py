@@ -5,7 +5,7 @@ from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.judges.jobs import create_judging
 from evaluation.judges.settings import Judge
-from evaluation.tables import judge_tables
+from evaluation.judges.tables import judge_tables
 from evaluation.terminal import tables_text
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.presets import configure
