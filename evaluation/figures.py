@@ -13,6 +13,10 @@ def percent(value: float | None, digits: int = 0) -> str:
     return MISSING if value is None else f"{value:z.{digits}%}"
 
 
+def confidence(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def p_value(p: float | None) -> str:
     return "<0.0001" if p is not None and p < 0.0001 else decimal(p, 4)
 

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from annotation.errors import counted
 from evaluation.dashboard.layout import contrasts_of
-from evaluation.figures import decimal, interval, p_value, percent, percent_interval
+from evaluation.figures import confidence, decimal, interval, p_value, percent, percent_interval
 from evaluation.tables import Grid, agreement_table, supporting_tables
 
 Json = dict[str, Any]
@@ -71,7 +71,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
         ),
     )
     final = not analysis["provisional"]
-    tested = ["95% interval", *["p", "adjusted p"] * final]
+    tested = [f"{confidence(analysis['confidence'])} interval", *["p", "adjusted p"] * final]
     yield from text_table(
         "Comparisons: crossed test; paired t-test and Cohen's d on item means (these raters only)",
         ["criterion", "a", "b", "a - b", *tested, *["paired t", "its p"] * final, "d_av", "d_z"],

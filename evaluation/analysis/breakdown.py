@@ -89,7 +89,7 @@ def break_down(judgments: Judgments, column: str, values: Mapping[str, str]) -> 
                 "design": member.design,
             }
             comparisons.append(entry := named | {"difference": test.estimate, "items": test.items})
-            entry |= {"ci": test.ci, "p": None, "p_adjusted": None}
+            entry |= {"ci": None, "p": None, "p_adjusted": None}
             entry["reason"] = test.reason or (
                 f"fewer than {MIN_ITEMS} items" if test.items < MIN_ITEMS else None
             )
@@ -101,5 +101,9 @@ def break_down(judgments: Judgments, column: str, values: Mapping[str, str]) -> 
         )
         groups.append(Group(value, int(np.sum(codes == code)), mean_scores(own), comparisons, alpha))
     for entry, test, adjusted in zip(entries, tests, adjust(tests), strict=True):
-        entry |= {"p": test.p, "p_adjusted": at_level(adjusted, final_level(judgments.ended_at, False))}
+        entry |= {
+            "ci": test.ci,
+            "p": test.p,
+            "p_adjusted": at_level(adjusted, final_level(judgments.ended_at, False)),
+        }
     return Breakdown(column, groups)

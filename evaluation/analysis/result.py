@@ -17,6 +17,7 @@ from evaluation.analysis.rankings import Ranking, rank_systems
 from evaluation.analysis.ratings import Comparison, Mean, compare_scores, mean_scores
 from evaluation.analysis.supportive import MostSupportive, analyse_picks
 from evaluation.stats.alpha import Level
+from evaluation.stats.sequential import final_level
 
 
 def plain(result: Any) -> Any:
@@ -41,6 +42,7 @@ class Analysis:
     rankings: Sequence[Ranking] = ()
     acceptance: Sequence[Acceptance] = ()
     ended_at_look: int | None = None
+    confidence: float = 0.95  # of the comparisons' intervals
     caveats: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by system, in a stored study
 
     def as_plain_data(self) -> dict[str, Any]:
@@ -68,4 +70,5 @@ def analyse(judgments: Judgments, level: Level = "ordinal", provisional: bool = 
         rankings=rank_systems(judgments) if judgments.kind == "ab" else [],
         acceptance=acceptance_rates(judgments) if rated else [],
         ended_at_look=judgments.ended_at,
+        confidence=round(1 - final_level(judgments.ended_at, True), 4),
     )

@@ -3,6 +3,8 @@ from collections.abc import Iterator
 from evaluation.figures import decimal, percent
 from evaluation.tables import Grid, Json, Names, estimated, grid, named
 
+LOW_ALPHA, HOLLOW = 0.2, "; but the raters hardly agree, so that says little"
+
 
 def _alt_test(test: Json) -> str:
     if test["passed"] is None:
@@ -35,7 +37,9 @@ def judge_tables(criteria: list[Json], names: Names) -> Iterator[Grid]:
                 *(
                     percent(one["order_consistency"]),
                     *[percent(one["first_position"])] * ab,
-                    _alt_test(one["alt_test"]),
+                    _alt_test(one["alt_test"])
+                    + HOLLOW
+                    * bool(one["alt_test"]["passed"] and (one["among_people"]["alpha"] or 0) < LOW_ALPHA),
                 ),
             ]
             for one in criteria
@@ -63,7 +67,8 @@ def judge_tables(criteria: list[Json], names: Names) -> Iterator[Grid]:
         ),
         labels=2,
         note=(
-            "These raters only. The judge's further items narrow the raters' interval as far as it agrees "
-            "with them; λ = 0 ignores it. Its bias does not enter. A pair's figure is its net preference."
+            "These raters only. The judge's further items can narrow the raters' interval as far as it "
+            "agrees with them; λ = 0 ignores it. Its bias does not enter. A pair's figure is its net "
+            "preference."
         ),
     )

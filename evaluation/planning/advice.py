@@ -22,6 +22,7 @@ Json = dict[str, Any]
 
 ENOUGH_RATERS = 6  # for a pilot's variance by rater to be believed when it is small
 USUAL_ITEMS = 1000  # at most, in advice on how many raters to have
+WORTH_NAMING = 0.2  # power
 CURVE_POINTS = 24
 
 
@@ -92,7 +93,7 @@ def _obstacles(question: Question, options: list[Option], best: Option | None) -
             yield f"Even {MAX_ITEMS:,} items cannot give {target} for so small a difference."
     if question.raters and (more := _raters_needed(question)) and designs.affordable(question, more):
         yield f"{counted(more.raters, 'rater')} would be enough: {_in_words(more)}."
-    if best and best.power:
+    if best:
         yield f"The most within these limits is {best.power:.0%} power: {_in_words(best)}."
 
 
@@ -110,6 +111,7 @@ def answer(question: Question) -> Json:
     options = list(designs.sufficient(question)) or list(designs.sufficient(question, more=True))
     cheapest = _cheapest([one for one in options if designs.affordable(question, one)])
     best = None if cheapest else designs.strongest(question)
+    best = best if best and best.power >= WORTH_NAMING else None
     if cheapest:
         advice = [f"The cheapest design for {question.power:.0%} power is {_in_words(cheapest)}."]
         early = f"If the difference is that large, it stops after {cheapest.expected_answers:,} on average."

@@ -12,7 +12,8 @@ def plan_text(plan: dict[str, Any]) -> str:
     source = f", from a pilot of {pilot['items']:,} items and {pilot['raters']:,} raters" if pilot else ""
     parts = [
         " ".join(plan["advice"]),
-        f"For a difference of {asked['difference']:g}. Variances: {variances}{source}.",
+        f"For a difference of {asked['difference']:g}, at {asked['cost']:.2f} an answer. Variances: "
+        f"{variances}{source}.",
     ]
     options = plan["designs"] + (
         [plan["current"] | {"name": f"Yours: {plan['current']['name']}"}] if plan["current"] else []

@@ -13,7 +13,7 @@ from annotation.models import Dataset, Item
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch.sheet import EXAMPLES, Example, Finding, Sheet
 from evaluation.prelaunch.shifts import find_shifts
-from evaluation.prelaunch.wording import HABITS, without_leftovers
+from evaluation.prelaunch.wording import HABITS, NOTHING
 from generation.lora.splitting import text_key
 from generation.models import Job
 
@@ -33,7 +33,10 @@ def _leaving_out(
 
 
 def _empty(sheet: Sheet) -> Iterator[Finding]:
-    blank = {name: {pk for pk, text in own.items() if not text.strip()} for name, own in sheet.texts.items()}
+    blank = {
+        name: {pk for pk, text in own.items() if text.strip().casefold() in NOTHING}
+        for name, own in sheet.texts.items()
+    }
     items = (pk for pk in sheet.items if any(pk in own for own in blank.values()))
     what = f"an empty response from {listed(name for name, own in blank.items() if own)}."
     yield from _leaving_out(sheet, "empty", items, what, "Leaving them out forgives that failure.")
@@ -68,10 +71,16 @@ def _training(sheet: Sheet) -> Iterator[Finding]:
 def _leftovers(sheet: Sheet) -> Iterator[Finding]:
     for name, own in sheet.texts.items():
         if items := [
-            pk for pk, text in own.items() if without_leftovers(text, sheet.items[pk].context) != text.strip()
+            pk for pk, text in own.items() if sheet.rewritten(name, pk, "leftovers") != text.strip()
         ]:
             text = f"{counted(len(items), 'response')} of {quoted(name)}: leftover tags or prompt text."
-            yield Finding("leftovers", text, "Remove them", sheet.examples(items, [name]), systems=[name])
+            yield Finding(
+                "leftovers",
+                text,
+                "Clean these responses",
+                sheet.previews(items, [name], "leftovers"),
+                systems=[name],
+            )
 
 
 def _style(sheet: Sheet) -> Iterator[Finding]:
@@ -88,7 +97,9 @@ def _style(sheet: Sheet) -> Iterator[Finding]:
     if told:
         text = f"Raters can tell the systems apart. {' '.join(told)}"
         fix = "Give all one casing and spacing"
-        yield Finding("style", text, fix, sheet.examples(items), systems=list(sheet.texts))
+        yield Finding(
+            "style", text, fix, sheet.previews(items, list(sheet.texts), "style"), systems=list(sheet.texts)
+        )
 
 
 def _length(sheet: Sheet) -> Iterator[Finding]:
@@ -109,7 +120,7 @@ def _length(sheet: Sheet) -> Iterator[Finding]:
             "length",
             text,
             fix,
-            sheet.examples(list(sheet.items), [a, b]),
+            sheet.previews(list(sheet.items), [a, b], "length"),
             systems=list(sheet.texts),
             advice=advice,
         )

@@ -17,7 +17,6 @@ from evaluation.prelaunch import KINDS
 from evaluation.prelaunch.checks import CHECKS, findings
 from evaluation.prelaunch.sheet import Sheet
 from evaluation.prelaunch.shifts import find_shifts
-from evaluation.prelaunch.wording import cut_to, in_one_style, without_leftovers
 
 LEFT_OUT = {
     "missing": "with a missing response",
@@ -31,7 +30,7 @@ REWRITTEN = {
     "style": "with casing and spacing normalised",
     "length": "with responses cut to whole sentences near the length of each item's shortest",
 }
-SLACK = 1.25  # times the shortest response
+UNSURE = 3  # places on each side of where a shift seems to start, which get no response
 
 
 def _free_name(stem: str, taken: Sequence[str]) -> str:
@@ -65,18 +64,12 @@ def _leave_out(study: Study, kind: str) -> str:
 
 def _rewritten(sheet: Sheet, system: str, kind: str) -> dict[int, str]:
     own = sheet.texts[system]
-    if kind == "leftovers":
-        return {pk: without_leftovers(text, sheet.items[pk].context) for pk, text in own.items()}
-    if kind == "style":
-        return {pk: in_one_style(text) for pk, text in own.items()}
-    if kind == "length":
-        return {
-            pk: cut_to(text, SLACK * min(len(other[pk]) for other in sheet.texts.values() if pk in other))
-            for pk, text in own.items()
-        }
+    if kind != "shifted":
+        return {pk: sheet.rewritten(system, pk, kind) for pk in own}
     for shift in find_shifts(sheet.dataset, [system]):
-        moved = ((n + shift.offset, pk) for n, pk in enumerate(shift.order) if n >= shift.start)
-        before = {pk: own[pk] for pk in shift.order[: shift.start]}
+        margin = UNSURE * bool(shift.start)
+        moved = ((n + shift.offset, pk) for n, pk in enumerate(shift.order) if n >= shift.start + margin)
+        before = {pk: own[pk] for pk in shift.order[: max(0, shift.start - margin)]}
         return before | {shift.order[n]: own[pk] for n, pk in moved if 0 <= n < len(shift.order)}
     return own
 
@@ -86,6 +79,9 @@ def _copy(system: System, texts: dict[int, str], change: str) -> str:
     own, systems = system.provenance, system.dataset.systems
     made = {"copy_of": own.get("copy_of", system.name), "changes": [*own.get("changes", []), change]}
     kept = {name: own[name] for name in ("caveats", "trained") if name in own}
+    for earlier in systems.filter(provenance__copy_of=made["copy_of"], provenance__changes=made["changes"]):
+        if dict(earlier.responses.values_list("item", "text")) == texts:
+            return earlier.name
     name = _free_name(made["copy_of"], list(systems.values_list("name", flat=True)))
     copy = systems.create(name=name, provenance=kept | made)
     rows = ((pk, copy.pk, 0, "", text, "{}") for pk, text in texts.items())

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from annotation.bulk import in_parts
 from annotation.corpus.selecting import system_ids
 from annotation.models import Dataset, Item, Response
+from evaluation.prelaunch.wording import cut_to, in_one_style, without_leftovers
 
 EXAMPLES = 3
+SLACK = 1.25  # times an item's shortest response, to which the others are cut
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,24 @@ class Sheet:
                 if system in names:
                     texts[system][item] = text
         return cls(dataset, {pk: items[pk] for pk in ids}, {name: texts[pk] for pk, name in names.items()})
+
+    def rewritten(self, system: str, item: int, kind: str) -> str:
+        """A response after the fix of this kind."""
+        text = self.texts[system][item]
+        if kind == "leftovers":
+            return without_leftovers(text, self.items[item].context)
+        if kind == "style":
+            return in_one_style(text)
+        return cut_to(text, SLACK * min(len(own[item]) for own in self.texts.values() if item in own))
+
+    def previews(self, items: Sequence[int], systems: Sequence[str], kind: str) -> list[Example]:
+        """Examples in which each response that the fix would change is followed by its new text."""
+        examples = self.examples(items, systems)
+        for pk, example in zip(items, examples, strict=False):
+            for place, (name, text) in reversed(list(enumerate(example.responses, 1))):
+                if (fixed := self.rewritten(name, pk, kind)) != text:
+                    example.responses.insert(place, (f"{name}, after the fix", fixed))
+        return examples
 
     def examples(self, items: Sequence[int], systems: Sequence[str] = ()) -> list[Example]:
         return [

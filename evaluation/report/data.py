@@ -8,12 +8,18 @@ import numpy as np
 from annotation.corpus.columns import item_column, item_columns
 from annotation.files.writing import Export
 from annotation.models import Study
+from annotation.names import MAX_NAME
 from annotation.studies.crowd_spec import CODES
 from annotation.studies.exporting import export_study
 from evaluation.analysis.breakdown import MAX_GROUPS
 from evaluation.analysis.cells import in_natural_order
 
 WITHHELD = ("answered_at", "comment")  # either could tell who a rater is
+
+
+def rerun_name(study: Study) -> str:
+    """Of the study and of its dataset. Under the old name, a site that has it would draw from all items."""
+    return f"{study.name[: MAX_NAME - 20]} rerun {study.launched:%Y-%m-%d}"
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Pseudonyms:
         """For a dataset that holds only the study's items. It has no name, code or address of this run."""
         spec = self.study.spec
         found = spec.model_dump(mode="json", exclude_none=True, exclude={"sample", "filter", "items"})
-        found["dataset"] = self.study.dataset.name
+        found |= {"name": rerun_name(self.study), "dataset": rerun_name(self.study)}
         found["raters"] = [self.names[name] for name in spec.raters]
         found["quotas"] = {self.names[name]: share for name, share in spec.quotas.items()}
         if crowd := found.get("crowd"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from annotation.errors import InputError
+from annotation.errors import InputError, counted
 from annotation.files.writing import Export
 from annotation.models import Study
 from annotation.studies.amending import RULES, frozen_plan
@@ -136,8 +136,8 @@ def build_report(study: Study, item_values: bool = False) -> Report:
     conclusions = ["Primary comparison: " * one["primary"] + one["conclusion"] for one in told]
     if not analysis["provisional"] and (rest := len(contrasts_of(analysis)) - len(told)):
         conclusions.append(
-            f"{'Further comparisons' if told else 'Comparisons'} that confirm no difference: {rest:,}. That "
-            "does not show equality."
+            f"{counted(rest, 'further comparison' if told else 'comparison')} could not be decided. That "
+            "does not mean that the systems are equal."
         )
     charts = list(study_charts(None, spec, analysis))
     return Report(

@@ -14,7 +14,7 @@ from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
 from annotation.studies.progress import progress_of
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
-from evaluation.figures import p_value
+from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
 from evaluation.planning.question import Question, about_study
 from evaluation.prelaunch.checks import findings
@@ -50,7 +50,7 @@ class Facts:
     def rewriting(self) -> str:
         systems = self.study.dataset.systems.filter(name__in=self.spec.systems).order_by("pk")
         made = dict.fromkeys(how for one in systems for how in one.provenance.get("changes", []))
-        return f"Systems marked “(fixed)” were shown {joined(made)}." * bool(made)
+        return f"Systems marked as fixed were shown {joined(made)}." * bool(made)
 
     def task(self) -> str:
         spec, criteria = self.spec, joined(criterion.name for criterion in self.spec.criteria)
@@ -117,8 +117,8 @@ class Facts:
         picks = ", and the picks another" * bool(self.analysis["most_supportive"])
         return (
             "Differences were tested two-sided at 5% with a t-test that treats both items and raters as "
-            f"random samples (moment estimates, Satterthwaite's degrees of freedom). {family}{picks}. "
-            "Intervals are 95% and not corrected for the family."
+            f"random samples (moment estimates, Satterthwaite's degrees of freedom). {family}{picks}. Their "
+            f"intervals are {confidence(self.analysis['confidence'])} ones, not corrected for the family."
         )
 
     def stopping(self) -> str:
@@ -132,8 +132,8 @@ class Facts:
             )
         return (
             "Five equally spaced looks were planned, stopping at p < "
-            f"{joined(f'{p:.4f}' for p in THRESHOLDS)}; adjusted p-values and the comparisons' intervals "
-            f"allow for them. {ending}"
+            f"{joined(f'{p:.4f}' for p in THRESHOLDS)}; adjusted p-values are scaled so that "
+            f"0.05 is the line. {ending}"
         )
 
     def agreement(self) -> str:

@@ -14,6 +14,7 @@ from django.template.loader import render_to_string
 from annotation.corpus.exporting import export_dataset
 from annotation.files.writing import write_csv
 from annotation.models import Study
+from evaluation.report.data import rerun_name
 from evaluation.report.document import Report, build_report
 from evaluation.report.latex import escaped, report_latex, table_latex
 from evaluation.report.markdown import report_markdown
@@ -34,7 +35,7 @@ def report_html(report: Report) -> str:
 
 def _readme(study: Study, report: Report) -> str:
     judges = "".join(f" --judge data/{name}" for name in report.data if name.startswith("judge-"))
-    dataset = shlex.quote(f"--dataset={study.dataset.name}")
+    dataset = shlex.quote(f"--dataset={rerun_name(study)}")
     return f"""\
 report.html holds the whole report. report.md and report.tex use charts/. Each file in tables/ goes into a
 paper with \\input, and needs the packages booktabs and graphicx.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from annotation.studies.spec import StudySpec
 from evaluation.dashboard.layout import contrasts_of, side_by_side
-from evaluation.figures import MISSING, decimal, p_value
+from evaluation.figures import MISSING, confidence, decimal, p_value
 from evaluation.tables import Bold, Grid, Json, estimated, grid, named
 
 
@@ -76,7 +76,7 @@ def tests(spec: StudySpec, analysis: Json) -> Iterator[Grid]:
     headers = [
         "Pair",
         "Criterion",
-        "Difference [95% CI]",
+        f"Difference [{confidence(analysis['confidence'])} CI]",
         *["d"] * scored,
         *["t", "df", "p", "Adjusted p"] * final,
     ]
@@ -84,7 +84,10 @@ def tests(spec: StudySpec, analysis: Json) -> Iterator[Grid]:
     note += (
         "Cohen's d is on item means, by the average SD."
         if scored
-        else "The difference is the net preference."
+        else (
+            "The difference is wins minus losses, averaged by item, so an item with more raters weighs no "
+            "more."
+        )
     )
     return grid("tests", "Comparisons", headers, map(row, contrasts_of(analysis)), labels=2, note=note)
 

@@ -7,7 +7,14 @@ from evaluation import figures
 from evaluation.dashboard.trace import trace_url
 
 register = template.Library()
-for writer in (figures.decimal, figures.percent, figures.p_value, figures.interval, figures.percent_interval):
+for writer in (
+    figures.confidence,
+    figures.decimal,
+    figures.percent,
+    figures.p_value,
+    figures.interval,
+    figures.percent_interval,
+):
     register.filter(writer.__name__, writer)
 
 

@@ -113,7 +113,7 @@ class ApiChat:
             return None
         choice, self.usage["model"] = reply.choices[0], reply.model
         text = (choice.message.refusal or choice.message.content or "").replace("\0", "")
-        tokens = reply.usage.total_tokens if reply.usage else estimated_tokens((*asked, text))
+        tokens = (reply.usage and reply.usage.total_tokens) or estimated_tokens((*asked, text))
         return Completion(
             text, "refused" if choice.message.refusal else ENDINGS.get(choice.finish_reason, "whole"), tokens
         )

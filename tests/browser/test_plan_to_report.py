@@ -27,7 +27,7 @@ def test_from_the_plan_to_a_shared_report(site, new_page):
     page.get_by_label("Sample size").fill("")
     page.get_by_role("button", name="Save the draft").click()
 
-    page.get_by_role("button", name="Remove them").click()
+    page.get_by_role("button", name="Clean these responses").click()
     expect(page.get_by_text("The draft now shows “sysA (fixed)”")).to_be_visible()
     page.get_by_role("button", name="Leave such items out").click()
     expect(page.get_by_text("nothing found")).to_be_visible()

@@ -34,14 +34,14 @@ def changed(column, change, rows=range(80)):
 
 
 FAULTS = {
-    "empty": changed(2, lambda n, text: " ", [3, 5]),
+    "empty": changed(2, lambda n, text: " " if n == 3 else "nan", [3, 5]),
     "identical": changed(2, lambda n, text: f"OH NO not the {WORDS[n]}.", [3, 5]),
     "training": changed(4, lambda n, split: "Train", [3, 5]),
     "leftovers": changed(
         2, lambda n, text: [f"<idiom>{text}</idiom>", f"Assistant: {text}<|im_end|>"][n % 2], [3, 4]
     ),
     "style": changed(2, lambda n, text: text.lower().replace(".", " .")),
-    "length": changed(2, lambda n, text: f"{text} That must be so hard. I am here if you want to talk."),
+    "length": changed(2, lambda n, text: f"{text} That must be so hard. Call me if you want to talk."),
     "shifted": changed(2, lambda n, text: f"Sorry about your {WORDS[(n + 1) % 80]}.", range(30, 80)),
 }
 
@@ -77,7 +77,7 @@ def test_each_fault_is_found_shown_and_fixed_without_changing_stored_text(projec
             "item__key", "text"
         )
     )
-    left_out = {"shifted": [30]}.get(kind, [3, 5] * bool(found.items))
+    left_out = {"shifted": range(27, 34)}.get(kind, [3, 5] * bool(found.items))
     assert shown == {str(row[0]): row[2] for row in clean_rows() if row[0] not in left_out}
     report = command("report", finish(study).name)
     assert ("less 2 items" if found.items else "sysA (fixed): a copy of sysA, with") in report
@@ -122,9 +122,13 @@ def test_real_outputs_look_shifted_only_once_a_line_is_lost(project, public_data
 @pytest.mark.parametrize(
     ("text", "tidy"),
     [
-        ("i am sorry . i do n't know , but i ' m here", "I am sorry. I don't know, but I'm here."),
+        ("i am sorry . i do n't know , but i ' m here", "I'm sorry. I don't know, but I'm here."),
         ("I’m SO sorry!!  Call Dr. Lee :)", "I'm so sorry!! Call dr. Lee :)"),
-        ("it costs 3.50 , i.e. too much ?", "It costs 3.50, i.e. Too much?"),
+        ("it costs 3.50 , i.e. too much ?", "It costs 3.50, i.e. too much?"),
+        (
+            "It is who you are, and I do not mind http://a.org/Ab",
+            "It's who you are, and I don't mind http://a.org/Ab.",
+        ),
     ],
 )
 def test_one_style(text, tidy):
@@ -132,10 +136,37 @@ def test_one_style(text, tidy):
 
 
 @pytest.mark.parametrize(
-    "text", ["I <3 you :)", "Here is my advice: rest.", "Answer me this: why?", "Sure, 2 < 3."]
+    "text",
+    [
+        "I <3 you :)",
+        "Here is my advice: rest.",
+        "Answer me this: why?",
+        "If x<y and y>z",
+        "I am <unk>.",
+        "Hi <name>.",
+    ],
 )
 def test_ordinary_replies_have_no_leftovers(text):
     assert without_leftovers(text, "My dog died on Sunday morning.") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<s>[INST] Be kind [/INST] Poor you.</s>",
+        "### Response:\nPoor you.\n\n### Instruction:\nfoo",
+        "Sure! Here's an empathetic response: “Poor you.”",
+        "My dog died on Sunday morning. Poor you.<idiom",
+    ],
+)
+def test_leftovers(text):
+    assert without_leftovers(text, "My dog died on Sunday morning.") == "Poor you."
+
+
+def test_a_second_draft_gets_the_same_copy(project):
+    apply_fix(first := draft(project, FAULTS["style"]), "style")
+    apply_fix(second := make_study(first.dataset, launched=False, name="second"), "style")
+    assert first.spec.systems == second.spec.systems == ["sysA (fixed)", "sysB"]
 
 
 @given(st.text("aiI .,!?'’n<>|:\n#*", max_size=40))

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shlex
 import subprocess
 import tomllib
 import zipfile
@@ -13,7 +14,6 @@ from markdown_it import MarkdownIt
 
 from annotation.models import Study
 from annotation.pay.terms import change_terms
-from annotation.projects import create_project, site_owner
 from evaluation.report.latex import PREAMBLE, escaped
 from tests.crowds import CROWD, arrive
 from tests.factories import (
@@ -42,7 +42,7 @@ def study(project, request):
         "seed": 7,
         "plan": {"difference": 0.5},
     }
-    settings |= {"name": "R&D_1 <b>", "primary": {"a": NAMES[0], "b": NAMES[1], "criterion": "empathy"}}
+    settings |= {"name": "R&D_1 '<b>", "primary": {"a": NAMES[0], "b": NAMES[1], "criterion": "empathy"}}
     return finish(make_study(dataset, getattr(request, "param", "ab"), **settings))
 
 
@@ -66,7 +66,9 @@ def numbers(found):
 
 
 @pytest.mark.parametrize("study", ["ab", "rating"], indirect=True)
-def test_the_bundle_compiles_gives_the_same_numbers_and_reruns(study, command, as_json, tmp_path, pdflatex):
+def test_the_bundle_compiles_gives_the_same_numbers_and_reruns(
+    study, command, as_json, tmp_path, pdflatex, monkeypatch
+):
     command("report", "--study", study.name, "--output", folder := tmp_path / "report")
     compiles(pdflatex, folder / "report.tex")
     main = (folder / f"tables/{'ab' if study.spec.protocol == 'ab' else 'ratings'}.tex").read_text()
@@ -89,9 +91,9 @@ def test_the_bundle_compiles_gives_the_same_numbers_and_reruns(study, command, a
     assert found == json.loads((folder / "data/results.json").read_text())
     assert numbers(found) == numbers(as_json("analyze", "--study", study.name))
 
-    theirs = ["--project", create_project("Colleague", site_owner()).pk]
-    command("import_data", folder / "data/responses.csv", f"--dataset={study.dataset.name}", *theirs)
-    command("create_study", folder / "data/study.toml", "--launch", *theirs)
+    monkeypatch.chdir(folder)
+    for line in re.findall(r"^    empathy-site (.*)", (folder / "README.txt").read_text(), re.MULTILINE):
+        command(*shlex.split(line))
     again = finish(Study.objects.exclude(pk=study.pk).get())
 
     def shown(one):
@@ -109,7 +111,7 @@ def test_every_character_compiles(pdflatex, tmp_path):
 
 def test_names_stay_text_in_html_and_markdown(study, command):
     html = command("report", study.name, "--format", "html")
-    assert "R&amp;D_1 &lt;b&gt;" in html and "<i>" not in html and html.count("<svg") == 9
+    assert "R&amp;D_1 &#x27;&lt;b&gt;" in html and "<i>" not in html and html.count("<svg") == 9
     assert not re.search(r"<script|<link|<img|href=\"[^#]|url\([^#]", html)
     rendered = MarkdownIt("gfm-like", {"linkify": False}).render(command("report", study.name))
     assert "[x] *{$a^b$}* ~#\\ &lt;i&gt;|α 共感😞 vs. sysC</td>" in rendered and "<em>" not in rendered
