@@ -48,35 +48,22 @@ class Task(NamedTuple):
 def _fetch(query: str, parameters: Sequence[Any]) -> list[Task]:
     with connection.cursor() as cursor:
         cursor.execute(query, parameters)
-        rows = cursor.fetchall()
-    found = []
-    for (
-        pk,
-        number,
-        revision,
-        seat,
-        draft,
-        context,
-        shown,
-        detail,
-        answer,
-        assisted,
-        state,
-        check,
-        skip,
-    ) in rows:
-        probe = Probe.from_json(check) if check else Probe("", context, orjson.loads(detail))
-        screen, seated = probe.screen(orjson.loads(shown)), seat is not None or bool(check)
-        own = (
-            answer and orjson.loads(answer),
-            draft,
-            bool(assisted),
-            state == "closed",
-            bool(skip),
-            probe.texts,
+        return [_task(row) for row in cursor.fetchall()]
+
+
+def _task(row: Sequence[Any]) -> Task:
+    pk, number, revision, seat, draft, context, shown, detail, answer, assisted, state, check, skip = row
+    if check:
+        probe = Probe.from_json(check)
+        screen, seated, texts = probe.screen(orjson.loads(shown)), True, probe.texts
+    else:
+        screen, seated, texts = (
+            Screen(context, orjson.loads(shown), orjson.loads(detail)),
+            seat is not None,
+            [],
         )
-        found.append(Task(pk, number, screen, revision, seated, *own))
-    return found
+    own = answer and orjson.loads(answer), draft, bool(assisted), state == "closed", bool(skip), texts
+    return Task(pk, number, screen, revision, seated, *own)
 
 
 def find_task(visitor: Visitor, query: str, value: int) -> Task:

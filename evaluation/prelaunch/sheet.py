@@ -43,11 +43,10 @@ class Sheet:
         items, texts = dict[int, Item](), defaultdict[int, dict[int, str]](dict)
         for part in in_parts(ids):
             items |= Item.objects.only("key", "context", "split").in_bulk(part)
-            for item, system, text in Response.objects.filter(item__in=part, number=0).values_list(
-                "item", "system", "text"
-            ):
-                if system in names:
-                    texts[system][item] = text
+            for item, system, text in Response.objects.filter(
+                item__in=part, system__in=names, number=0
+            ).values_list("item", "system", "text"):
+                texts[system][item] = text
         return cls(dataset, {pk: items[pk] for pk in ids}, {name: texts[pk] for pk, name in names.items()})
 
     def rewritten(self, system: str, item: int, kind: str) -> str:

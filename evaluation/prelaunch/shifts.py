@@ -13,6 +13,7 @@ from evaluation.prelaunch.sheet import Sheet
 
 OFFSETS = (1, -1, 2, -2, 3, -3)
 CLEAR = 4.5  # standard errors: high, since every offset and every starting place is tried
+RUN = 12  # items in a row, in a sample, so that they share their neighbours
 WORD = re.compile(r"[^\W_]{3,}")
 
 
@@ -32,14 +33,15 @@ def find_shifts(dataset: Dataset, systems: Sequence[str], most: int | None = Non
         order = list(
             dataset.items.filter(responses__system=known[system]).order_by("pk").values_list("pk", flat=True)
         )
-        places = range(0, len(order), math.ceil(len(order) / most) if most and order else 1)
+        period = RUN * (math.ceil(len(order) / most) if most else 1)
+        places = [n for n in range(len(order)) if n % period < RUN]
         near = sorted({n + k for n in places for k in (0, *OFFSETS) if 0 <= n + k < len(order)})
         sheet = Sheet.of(dataset, [system, *[REFERENCE] * (REFERENCE in known)], [order[n] for n in near])
         if found := _shift(sheet, system, order, places):
             yield found
 
 
-def _shift(sheet: Sheet, system: str, order: list[int], places: range) -> Shift | None:
+def _shift(sheet: Sheet, system: str, order: list[int], places: list[int]) -> Shift | None:
     def words(*texts: str) -> set[str]:
         return set(WORD.findall(" ".join(texts).casefold()))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 from django.db.models import F
-from scipy.stats import binom
+from scipy import special
 
 from annotation.models import Judgment, Rater, Study
 from annotation.protocols import get_protocol
@@ -97,7 +97,7 @@ def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[f
     if not picks:
         return found | {"position": None}
     (position, count), choices = picks.most_common(1)[0], answers[0][2]
-    p = min(1.0, choices * float(binom.sf(count - 1, picks.total(), 1 / choices)))
+    p = min(1.0, choices * float(special.bdtrc(count - 1, picks.total(), 1 / choices)))
     return found | {"position": {"name": ORDINALS[position], "share": count / picks.total(), "p": p}}
 
 

@@ -116,7 +116,7 @@ def test_real_outputs_look_shifted_only_once_a_line_is_lost(project, public_data
     rows = [[*row, rows[min(n + (n >= 700), 1499)][last]] for n, row in enumerate(rows)]
     dataset = import_file(project, write_csv(tmp_path / "wide.csv", [[*header, "slipped"], *rows])).dataset
     (found,) = find_shifts(dataset, list(dataset.system_ids()), 600)
-    assert (found.system, found.offset, found.start) == ("slipped", 1, pytest.approx(700, abs=25))
+    assert (found.system, found.offset, found.start) == ("slipped", 1, pytest.approx(700, abs=40))
 
 
 @pytest.mark.parametrize(
