@@ -118,7 +118,8 @@ def main() -> None:
         return
     import benchmarks.in_process  # noqa: F401
     import evaluation.scoring.files  # noqa: F401
-    from annotation.corpus.parsing import parse_corpus, read_corpus_table
+    from annotation.corpus.layouts import read_corpus_table
+    from annotation.corpus.parsing import parse_corpus
 
     parsed = parse_corpus(read_corpus_table(path, {}), {})
     rows = [

@@ -4,7 +4,8 @@ import io
 from django.test import Client
 
 from annotation.corpus.importing import import_corpus
-from annotation.corpus.parsing import parse_corpus, read_corpus_table
+from annotation.corpus.layouts import read_corpus_table
+from annotation.corpus.parsing import parse_corpus
 from annotation.errors import validated
 from annotation.files.table import Table
 from annotation.studies.drafting import save_draft

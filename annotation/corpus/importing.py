@@ -64,6 +64,10 @@ def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "
 
 def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem]) -> None:
     for item in items:
+        if "context" not in parsed.roles and parsed.table.by_line:
+            raise InputError(
+                "Files with a line per item need context.txt beside them, or an existing dataset's name."
+            )
         if "context" not in parsed.roles:
             raise parsed.table.missing(f"context, which the new item {quoted(item.key)} needs")
         if not item.fields.get("context", "").strip():
@@ -73,7 +77,13 @@ def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem]) -> None:
 @transaction.atomic
 def _extend(dataset: Dataset, parsed: ParsedFile) -> Imported:
     dataset = Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
-    stored = {row["key"]: row for row in dataset.items.values("id", "key", *ITEM_FIELDS)}
+    stored = {row["key"]: row for row in dataset.items.order_by("pk").values("id", "key", *ITEM_FIELDS)}
+    if parsed.table.by_line:
+        if len(parsed.items) != len(stored):
+            has = f"{quoted(dataset.name)} has {counted(len(stored), 'item')}"
+            raise InputError(f"{parsed.table.name} has {counted(len(parsed.items), 'line')}, but {has}.")
+        in_order = zip(stored, parsed.items.values(), strict=True)
+        parsed = replace(parsed, items={key: replace(item, key=key) for key, item in in_order})
     new = [item for item in parsed.items.values() if item.key not in stored]
     _require_contexts(parsed, new)
     for item in (item for item in parsed.items.values() if item.key in stored):

@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 from itertools import product
-from pathlib import Path
 
 import orjson
 
-from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import read_table
-from annotation.files.table import JsonCell, Table, header_key, vocabulary
+from annotation.files.table import JsonCell, Table, header_key
 from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
 
 ALIASES = {
@@ -66,10 +63,6 @@ class ParsedFile:
         return "posts" if named or with_paragraphs > len(self.items) / 10 else "dialogues"
 
 
-def read_corpus_table(path: Path, chosen: Mapping[str, str], name: str = "") -> Table:
-    return as_items(read_table(path, vocabulary(ALIASES, [*chosen, *UTTERANCE_COLUMNS]), name))
-
-
 def column_roles(table: Table, chosen: Mapping[str, str]) -> list[str]:
     """Each column's role. In a file without system and response columns, other text columns are systems."""
     roles = table.roles(ALIASES, chosen)
@@ -108,13 +101,11 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         )
     roles = [IGNORE if scopes.get(index) == IGNORE else role for index, role in enumerate(roles)]
     items: dict[str, ParsedItem] = {}
-    number = table.header_row
     try:
         read_row = _row_reader(table, roles, scopes, items)
-        for number, cells in table.rows:
-            read_row(number, cells)
     except ValueError as error:
-        raise table.error(number, str(error)) from None
+        raise table.error(table.header_row, str(error)) from None
+    table.read_rows(read_row)
     systems = list(dict.fromkeys(system for item in items.values() for system in item.responses))
     details = [table.columns[index] for index, scope in scopes.items() if scope in ("system", "reference")]
     return ParsedFile(table, roles, items, systems, details)

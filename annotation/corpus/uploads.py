@@ -7,11 +7,14 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from django.core.files.base import ContentFile, File
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from annotation.corpus.importing import Imported, import_corpus
-from annotation.corpus.parsing import METADATA, ParsedFile, column_roles, parse_corpus, read_corpus_table
+from annotation.corpus.layouts import TOGETHER, pack, read_corpus_table
+from annotation.corpus.parsing import METADATA, ParsedFile, column_roles, parse_corpus
+from annotation.corpus.threads import PAIR_COLUMNS
 from annotation.corpus.turns import turns
 from annotation.errors import InputError
 from annotation.files.reading import check_size
@@ -30,13 +33,18 @@ class Preview:
     rows: int = 0
     items: int = 0
     kind: str = ""
+    forum: bool = False
     systems: list[dict[str, Any]] = field(default_factory=list)  # name, responses, empty
     examples: list[dict[str, Any]] = field(default_factory=list)
 
 
-def receive(project: Project, file: "UploadedFile[bytes]") -> Upload:
-    name = file.name or "upload"
-    check_size(name, file.size or 0)
+def receive(project: Project, *files: "UploadedFile[bytes]") -> Upload:
+    """Several files each have a line per item."""
+    name, file = files[0].name or "upload", File(files[0])
+    check_size(name, sum(one.size or 0 for one in files))
+    if len(files) > 1:
+        name, file = TOGETHER, ContentFile(b"")
+        pack(((one.name or "", one.read()) for one in files), file)
     for stale in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(stale)
     upload = Upload(project=project, name=name)
@@ -49,12 +57,12 @@ def discard(upload: Upload) -> None:
     upload.delete()
 
 
-def preview(upload: Upload, chosen: Mapping[str, str], kind: str) -> Preview:
+def preview(upload: Upload, chosen: Mapping[str, str], kind: str, all_replies: bool = False) -> Preview:
     """As much as can be read, and the error that stopped the rest."""
     shown = Preview(kind=kind)
     try:
-        table = read_corpus_table(Path(upload.file.path), chosen, upload.name)
-        shown.rows = len(table.rows)
+        table = read_corpus_table(Path(upload.file.path), chosen, upload.name, all_replies)
+        shown.rows, shown.forum = len(table.rows), table.columns == PAIR_COLUMNS
         shown.columns = [
             {"name": name, "role": chosen.get(name, METADATA), "example": str(example[:200])}
             for name, example in zip(table.columns, table.rows[0][1], strict=True)
@@ -87,8 +95,10 @@ def _describe(shown: Preview, parsed: ParsedFile) -> None:
     ]
 
 
-def confirm(upload: Upload, chosen: Mapping[str, str], name: str, kind: str) -> Imported:
-    table = read_corpus_table(Path(upload.file.path), chosen, upload.name)
+def confirm(
+    upload: Upload, chosen: Mapping[str, str], name: str, kind: str, all_replies: bool = False
+) -> Imported:
+    table = read_corpus_table(Path(upload.file.path), chosen, upload.name, all_replies)
     imported = import_corpus(upload.project, name, parse_corpus(table, chosen), kind)
     discard(upload)
     return imported

@@ -1,4 +1,4 @@
-"""The one reader behind every upload and command: CSV, TSV, JSONL, JSON and XLSX."""
+"""The one reader behind every upload and command: CSV, TSV, JSONL, JSON, XLSX and Parquet."""
 
 import csv
 import io
@@ -21,6 +21,7 @@ MAX_BYTES = 1_000_000_000
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
 HEADER_ROWS = 30  # how far down the header may be
+PARQUET_BATCH = 500
 SEPARATORS = ",;\t|"
 AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
 ESCAPED_COMMA = "_comma_"
@@ -33,11 +34,15 @@ def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
     data = read_bytes(path, name)
     if suffix == ".xlsx":
         return _from_grid(name, _sheet_rows(name, data), known)
+    if suffix == ".parquet":
+        return from_records(name, _parquet_records(name, data))
     text = decode(data)
     if suffix in (".jsonl", ".ndjson", ".json") or text[:100].lstrip().startswith('{"'):
-        return _from_records(name, _json_records(name, text))
+        return from_records(name, _json_records(name, text))
     if "\0" in text[:100]:
-        raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL or XLSX.")
+        raise InputError(
+            f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL, XLSX or Parquet."
+        )
     if text.startswith(AS_PUBLISHED) and ESCAPED_COMMA in text:
         return _from_grid(name, _empathetic_dialogues_rows(name, text), known)
     separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
@@ -114,13 +119,32 @@ def _sheet_rows(name: str, data: bytes) -> Iterator[Row]:
     return ((number, [_as_text(cell) for cell in cells]) for number, cells in enumerate(rows, 1))
 
 
+def _parquet_records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    try:
+        source, number, size = pq.ParquetFile(pa.BufferReader(data)), 0, 0
+        described = source.metadata
+        check_size(name, sum(described.row_group(n).total_byte_size for n in range(described.num_row_groups)))
+        columns = [column for column in source.schema_arrow.names if not column.startswith("__index_level_")]
+        for batch in source.iter_batches(PARQUET_BATCH, columns=columns):
+            check_size(name, size := size + batch.nbytes)  # a repeated value is stored once
+            yield from enumerate(batch.to_pylist(), number + 1)
+            number += batch.num_rows
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} is not a readable Parquet file: {error}") from None
+
+
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return _with_lf(value)
-    if value is None:
+    if value is None or value != value:  # or NaN
         return ""
+    if isinstance(value, bytes):
+        return _with_lf(decode(value))
     if isinstance(value, list | dict):
-        return JsonCell(orjson.dumps(value).decode())
+        return JsonCell(orjson.dumps(value, default=str).decode())
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -154,7 +178,7 @@ def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
             if cells[0] != header[0] or list(cells) != header:  # files joined end to end repeat the header
                 yield number, cells if len(cells) == len(named) else [cells[index] for index in named]
 
-    return _checked(name, [header[index] for index in named], body(), header_row)
+    return checked(name, [header[index] for index in named], body(), header_row)
 
 
 def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -171,7 +195,7 @@ def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
         raise row_error(name, line + error.lineno, cause) from None
 
 
-def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
+def from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
     columns: dict[str, None] = {}
     rows = []
     for number, record in records:
@@ -185,10 +209,10 @@ def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
         if any(cells.values()):
             rows.append((number, cells))
     body = ((number, [cells.get(column, "") for column in columns]) for number, cells in rows)
-    return _checked(name, list(columns), body, 1)
+    return checked(name, list(columns), body, 1)
 
 
-def _checked(name: str, columns: list[str], rows: Iterable[Row], header_row: int) -> Table:
+def checked(name: str, columns: list[str], rows: Iterable[Row], header_row: int) -> Table:
     if len(columns) > MAX_COLUMNS:
         raise row_error(name, header_row, f"{len(columns):,} columns; the limit is {MAX_COLUMNS:,}")
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:

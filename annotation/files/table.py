@@ -1,13 +1,15 @@
 """What every kind of file is read into: named columns of text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from annotation.errors import InputError, listed, quoted
 
 Row = tuple[int, Sequence[str]]  # the number is the one that a spreadsheet or an editor shows
 Aliases = Mapping[str, Sequence[str]]  # role: the column names that mean it, best first
+
+LISTED_PROBLEMS = 5
 
 
 class JsonCell(str):
@@ -33,9 +35,24 @@ class Table:
     columns: list[str]
     rows: list[Row]
     header_row: int = 1
+    by_line: bool = False  # its ids are only line numbers, so rows go with a dataset's items in order
 
     def error(self, row: int, cause: str) -> InputError:
         return row_error(self.name, row, cause)
+
+    def read_rows(self, read: Callable[[int, Sequence[str]], None]) -> None:
+        """Raises one error, which lists the first rows on which `read` raised ValueError."""
+        problems = []
+        for number, cells in self.rows:
+            try:
+                read(number, cells)
+            except ValueError as error:
+                problems.append(str(self.error(number, str(error))))
+                if len(problems) > LISTED_PROBLEMS:
+                    problems[-1] = "There are more."
+                    break
+        if problems:
+            raise InputError("\n".join(problems))
 
     def missing(self, role: str) -> InputError:
         return self.error(self.header_row, f"no column for {role}. The columns are {listed(self.columns)}")

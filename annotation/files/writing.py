@@ -1,4 +1,4 @@
-"""Writes a tidy table as CSV, JSONL or XLSX. Text stays text in each."""
+"""Writes a tidy table as CSV, JSONL, XLSX or Parquet. Text stays text in each."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ import orjson
 from annotation.errors import InputError
 from annotation.files.formulas import guard
 
+PARQUET_ROWS = 20_000
 XLSX_MAX_CELL = 32_767
 XLSX_MAX_ROWS = 1_048_576
 
@@ -67,10 +69,29 @@ def write_xlsx(export: Export, target: IO[bytes]) -> None:
                     )
 
 
+def write_parquet(export: Export, target: IO[bytes]) -> None:
+    """A column's type is known only after its last row, so batches wait on disk until then."""
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    rows, schemas = iter(export.rows), [pa.schema((name, pa.null()) for name in export.columns)]
+    with tempfile.TemporaryDirectory() as folder:
+        while batch := list(islice(rows, PARQUET_ROWS)):
+            table = pa.table([list(column) for column in zip(*batch, strict=True)], list(export.columns))
+            pq.write_table(table, Path(folder, str(len(schemas))))
+            schemas.append(table.schema)
+        with pq.ParquetWriter(
+            target, schema := pa.unify_schemas(schemas, promote_options="permissive")
+        ) as writer:
+            for number in range(1, len(schemas)):
+                writer.write_table(pq.ParquetFile(Path(folder, str(number))).read().cast(schema))
+
+
 WRITERS: dict[str, Callable[[Export, IO[bytes]], None]] = {
     "csv": write_csv,
     "jsonl": write_jsonl,
     "xlsx": write_xlsx,
+    "parquet": write_parquet,
 }
 
 

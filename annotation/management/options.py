@@ -78,8 +78,8 @@ def write_output(given: Given, export: Export, default_format: str) -> None:
     if path:
         with replacing(path) as target:
             write(export, target)
-    elif given["format"] == "xlsx" and sys.stdout.isatty():
-        raise InputError("A workbook cannot be shown in a terminal. Add --output FILE.xlsx.")
+    elif given["format"] in ("xlsx", "parquet") and sys.stdout.isatty():
+        raise InputError(f"That cannot be shown in a terminal. Add --output FILE.{given['format']}.")
     else:
         write(export, sys.stdout.buffer)
 

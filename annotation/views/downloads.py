@@ -17,6 +17,7 @@ from annotation.models import Project
 from annotation.offload import offload
 from annotation.raters.roster import export_raters
 from annotation.studies.exporting import export_study
+from annotation.studies.preferences import export_pairs
 
 
 def dataset(request: HttpRequest, pk: int) -> FileResponse:
@@ -28,6 +29,8 @@ def study(request: HttpRequest, pk: int) -> FileResponse:
     found = study_for(request, pk)
     if ids := "ids" in request.GET:
         require_role(request, OWNERS)
+    if "pairs" in request.GET:
+        return download(request, f"{found.name}-pairs", partial(export_pairs, found, request.GET["pairs"]))
     if "raters" in request.GET:
         return download(request, f"{found.name}-raters", partial(export_raters, found, ids))
     return download(request, found.name, partial(export_study, found, "all" in request.GET, ids))

@@ -30,7 +30,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     project = project_for(request, pk)
     if not (files := request.FILES.getlist("file")):
         raise InputError("Choose a file to upload.")
-    return redirect("preview_upload", uploads.receive(project, files[0]).pk)
+    return redirect("preview_upload", uploads.receive(project, *files).pk)
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
@@ -47,10 +47,10 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     }
     name = data.get("name", Path(found.name).stem)
     kind = data.get("kind", "") if data.get("kind") in Dataset.Kind.values else ""
-    refusal = ""
+    refusal, all_replies = "", "all_replies" in data
     if "import" in data:
         try:
-            imported = offload(uploads.confirm, found, chosen, name, kind)
+            imported = offload(uploads.confirm, found, chosen, name, kind, all_replies)
         except InputError as error:
             refusal = str(error)
         else:
@@ -59,7 +59,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "upload": found,
         "project": found.project,
-        "preview": offload(uploads.preview, found, chosen, kind),
+        "preview": offload(uploads.preview, found, chosen, kind, all_replies),
+        "all_replies": all_replies,
         "refusal": refusal,
         "name": name,
         "existing": list(found.project.datasets.filter(ready=True).values_list("name", flat=True)),

@@ -3,13 +3,16 @@ import io
 import json
 
 import openpyxl
+import pyarrow.parquet as pq
 import pytest
 from django.core.management import CommandError
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotation.corpus.exporting import export_dataset
 from annotation.files.formulas import guard, unguard
+from annotation.files.reading import read_table
+from annotation.files.writing import WRITERS, Export
 from tests.factories import ERF, import_file, make_dataset, make_study, raters_of
 
 FORMULAS = ["=2+3", "+1 same here", "- I feel low", "@someone thanks", "{=2+3}", "'=2+3"]
@@ -30,7 +33,7 @@ def awkward(project):
     )
 
 
-@pytest.mark.parametrize("extension", ["csv", "jsonl", "xlsx"])
+@pytest.mark.parametrize("extension", WRITERS)
 def test_export_then_import_gives_the_same_data(project, awkward, command, tmp_path, extension):
     path = tmp_path / f"out.{extension}"
     command("export", "--dataset", "data", "--output", path)
@@ -85,3 +88,50 @@ def test_every_format_carries_every_rater(dataset, command, tmp_path, extension)
         r["rater"]: int(r["score"]) for r in rows if (r["system"], r["criterion"]) == ("sysA", "empathy")
     }
     assert scores == {"r1": 2, "r2": 4, "r3": 5}
+
+
+STORABLE = st.text(
+    st.characters(codec="utf-8", exclude_characters="\0\r") | st.sampled_from("='\n\t\",_x0"), max_size=8
+)
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@given(rows=st.lists(st.tuples(STORABLE, STORABLE), min_size=1, max_size=4))
+def test_any_text_comes_back_from_any_format(tmp_path, extension, rows):
+    export = Export(["item_id", "context", "response"], [(str(n), *row) for n, row in enumerate(rows)])
+    with (path := tmp_path / f"out.{extension}").open("wb") as target:
+        WRITERS[extension](export, target)
+    assert [tuple(cells) for _, cells in read_table(path, {"itemid"}).rows] == export.rows
+
+
+def test_a_parquet_columns_type_is_that_of_all_its_rows(monkeypatch):
+    monkeypatch.setattr("annotation.files.writing.PARQUET_ROWS", 1)
+    WRITERS["parquet"](
+        Export(["seconds", "spans"], [(None, []), (2, [[0, 1]]), (2.5, None)]), buffer := io.BytesIO()
+    )
+    assert pq.ParquetFile(buffer).read().to_pydict() == {
+        "seconds": [None, 2, 2.5],
+        "spans": [[], [[0, 1]], None],
+    }
+
+
+def test_preference_pairs_follow_the_majority(dataset, command, researcher):
+    study = make_study(dataset, items=3, raters=["r1", "r2", "r3"])
+    votes = {}
+    for rater in raters_of(study):
+        while task := rater.task():
+            warm = [one["text"].startswith("warm") for one in task["responses"]].index(True)
+            own = votes.setdefault(
+                task["turns"][0]["text"],
+                [["plain", "plain", "warm"], ["warm", "plain", "tie"], ["warm"] * 3][len(votes) % 3],
+            )
+            choice = {"warm": warm, "plain": 1 - warm, "tie": "tie"}[own.pop()]
+            rater.put(task, {"choices": {"empathy": choice, "coherence": "tie", "informativeness": 0}})
+    rows = [json.loads(line) for line in command("export", study.name, "--pairs").splitlines()]
+    assert sorted((r["chosen"][:4], r["rejected"][:4], r["chosen_system"], r["votes_for"]) for r in rows) == [
+        ("plai", "warm", "sysB", 2),
+        ("warm", "plai", "sysA", 3),
+    ]
+    assert {row["prompt"] for row in rows} < votes.keys()
+    assert researcher.get(f"/studies/{study.pk}/export/?format=jsonl&pairs=coherence").getvalue() == b""

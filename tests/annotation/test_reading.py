@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from annotation.corpus.parsing import read_corpus_table
+from annotation.corpus.layouts import read_corpus_table
 from annotation.errors import InputError
 from annotation.files import reading
 

@@ -11,6 +11,7 @@ from annotation.management.base import SiteCommand
 from annotation.models import Dataset, Study
 from annotation.raters.roster import export_raters
 from annotation.studies.exporting import export_study
+from annotation.studies.preferences import export_pairs
 
 
 class Command(SiteCommand):
@@ -32,13 +33,18 @@ class Command(SiteCommand):
         gold.add_argument("--gold", action="store_true", help="A cause study's gold set; JSONL by default.")
         gold.add_argument("--tagged", action="store_true", help="The gold set as <cause>-tagged text.")
         gold.add_argument("--raters", action="store_true", help="Each rater's outcome, consent and survey.")
+        help_text = "An A/B test as prompt, chosen and rejected; JSONL by default."
+        gold.add_argument("--pairs", action="store_true", help=help_text)
+        parser.add_argument(
+            "--criterion", default="", help="For --pairs. By default the primary one, or the first."
+        )
         options.add_project(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        kind = next((kind for kind in ("gold", "tagged", "raters") if given[kind]), "")
+        kind = next((kind for kind in ("gold", "tagged", "raters", "pairs") if given[kind]), "")
         if given["study"] is None:
             if kind:
-                raise InputError("--gold, --tagged and --raters need a study, not a dataset.")
+                raise InputError(f"--{kind} needs a study, not a dataset.")
             source: Dataset | Study = (dataset := options.find_dataset(given["dataset"], given))
             export = export_dataset(dataset)
         else:
@@ -47,11 +53,12 @@ class Command(SiteCommand):
                 "gold": partial(export_gold, study),
                 "tagged": partial(export_tagged, study),
                 "raters": partial(export_raters, study, given["platform_ids"]),
+                "pairs": partial(export_pairs, study, given["criterion"]),
                 "": partial(
                     export_study, study, given["all"], given["platform_ids"], columns=given["columns"]
                 ),
             }[kind]()
-        options.write_output(given, export, "jsonl" if given["gold"] else "csv")
+        options.write_output(given, export, "jsonl" if kind in ("gold", "pairs") else "csv")
         audit.record_export(
             audit.COMMAND_LINE, source.project, f"{source.name} {kind}".strip(), export.columns
         )

@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from annotation.corpus.parsing import ROLES, parse_corpus, read_corpus_table
+from annotation.corpus.layouts import read_corpus_table
+from annotation.corpus.parsing import ROLES, parse_corpus
 from annotation.errors import InputError, quoted, validated
 from annotation.files.writing import Export
 from annotation.management import options

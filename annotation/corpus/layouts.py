@@ -1,0 +1,47 @@
+"""Recognises how a file lays out its items, and turns it into a table with a row for each."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import IO
+
+from annotation.corpus import lines, logs, messages, threads
+from annotation.corpus.parsing import ALIASES
+from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
+from annotation.files.reading import HEADER_ROWS, SEPARATORS, decode, read_bytes, read_table
+from annotation.files.table import Table, header_key, vocabulary
+
+TOGETHER = "outputs.zip"  # stands for several files
+
+
+def pack(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w") as archive:
+        for number, (name, content) in enumerate(files):
+            archive.writestr(f"{number}/{name}", content)
+
+
+def _has_header(text: str, names: set[str]) -> bool:
+    top = text[:100_000].splitlines()[:HEADER_ROWS]
+    cells = (cell.strip('"') for line in top for cell in re.split(f"[{SEPARATORS}]", line))
+    return text.lstrip().startswith('{"') or not names.isdisjoint(map(header_key, cells))
+
+
+def read_corpus_table(
+    path: Path, chosen: Mapping[str, str], name: str = "", all_replies: bool = False
+) -> Table:
+    name, known = name or path.name, [*UTTERANCE_COLUMNS, *threads.THREAD_COLUMNS, *messages.MESSAGE_COLUMNS]
+    ids = vocabulary(
+        {"item_id": ALIASES["item_id"]}, (column for column in chosen if chosen[column] == "item_id")
+    )
+    if (suffix := Path(name).suffix.lower()) == ".zip":
+        return lines.by_line(name, list(lines.unzipped(name, read_bytes(path, name))))
+    if suffix in (".txt", ".log", ".out"):
+        if logs.is_log(text := decode(read_bytes(path, name))):
+            return logs.read_log(name, text)
+        if not _has_header(text, ids):
+            return lines.by_line(name, [(name, text)])
+    table = read_table(path, vocabulary(ALIASES, [*chosen, *known]), name)
+    if threads.is_forum(table):
+        return threads.as_pairs(table, all_replies)
+    return messages.from_messages(as_items(table), ids)

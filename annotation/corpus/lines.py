@@ -1,0 +1,51 @@
+"""Plain text files with a line for each item. Each is one column, named after its file."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from annotation.errors import InputError, counted, quoted
+from annotation.files.reading import MAX_COLUMNS, check_size, checked, decode
+from annotation.files.table import Table
+
+Text = tuple[str, str]  # a file's name, and what it holds
+COLUMNS = {"src": "context", "source": "context", "contexts": "context", "refs": "reference"}
+
+
+def unzipped(name: str, data: bytes) -> Iterator[Text]:
+    """Without the hidden files that a Mac adds."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        check_size(name, sum(part.file_size for part in archive.infolist()))
+        parts = [
+            (PurePosixPath(part.filename).name, part)
+            for part in archive.infolist()
+            if part.filename and not part.is_dir()
+        ]
+        if len(parts := [(own, part) for own, part in parts if not own.startswith(".")]) > MAX_COLUMNS:
+            raise InputError(f"{name} holds {len(parts):,} files; the limit is {MAX_COLUMNS:,}.")
+        for own, part in parts:
+            if PurePosixPath(own).suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
+                raise InputError(f"{quoted(own)} is a table. Import tables one at a time, and not in a zip.")
+            yield own, decode(archive.read(part))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
+        raise InputError(f"{name} is not a readable zip file: {error}.") from None
+
+
+def by_line(name: str, files: Sequence[Text]) -> Table:
+    """An empty line is an empty output. Items are numbered from 1."""
+    if not files:
+        raise InputError(f"{name} is empty.")
+    columns = [[line.removesuffix("\n") for line in io.StringIO(text, newline=None)] for _, text in files]
+    for (own, _), lines in zip(files, columns, strict=True):
+        if len(lines) != len(columns[0]):
+            first = f"{quoted(files[0][0])} has {len(columns[0]):,}"
+            raise InputError(
+                f"{quoted(own)} has {counted(len(lines), 'line')}, but {first}. Each needs one per item."
+            )
+    stems = (own.removesuffix(".txt").removesuffix(".TXT") for own, _ in files)
+    header = ["item_id", *(COLUMNS.get(stem.casefold(), stem) for stem in stems)]
+    rows = ((number, [str(number), *cells]) for number, cells in enumerate(zip(*columns, strict=True), 1))
+    return Table(name, header, checked(name, header, rows, 1).rows, by_line=True)
