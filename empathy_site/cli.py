@@ -16,6 +16,7 @@ usage: empathy-site COMMAND [options]
   plan           How many items and raters a study needs, and what it costs
   create_study   Create a study from a TOML file
   export         Write judgments or responses as a table
+  workbook       A rater's tasks as a spreadsheet, and their answers back
   analyze        Agreement and tests, for a study or a file
   judge          Have a chat model do a study, apart from its raters
   report         Write a study up: tables, charts, methods, and data to rerun it

@@ -10,7 +10,7 @@ from annotation.files.reading import MAX_CELL, from_records
 from annotation.files.table import Table, row_error
 
 LABELLED = re.compile(r"(\w[\w+\- ]{0,40}):(.*)")
-CONTEXT = re.compile(r"^context: ?\[", re.IGNORECASE | re.MULTILINE)
+CONTEXT = re.compile(r"(?:\A|[\r\n])context: ?\[", re.IGNORECASE)
 RULE = re.compile(r"[\s\-=*_]*")
 
 

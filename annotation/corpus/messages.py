@@ -7,6 +7,7 @@ import orjson
 
 from annotation.errors import quoted
 from annotation.files.table import Row, Table, header_key
+from annotation.names import name_key
 
 MESSAGE_COLUMNS = ["messages", "conversations", "conversation"]
 IS_SPEAKER = {"user": True, "human": True, "assistant": False, "gpt": False, "model": False, "bot": False}
@@ -26,7 +27,7 @@ def _context_and_reference(cell: str) -> list[str]:
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
         raise ValueError('it must be a list such as [{"role": "user", "content": "…"}]')
     for message in messages:
-        role = str(message.get("role", message.get("from", ""))).casefold()
+        role = name_key(str(message.get("role", message.get("from", ""))))
         if role in IS_SPEAKER:
             said.append((IS_SPEAKER[role], _text(message.get("content", message.get("value")))))
         elif role not in INSTRUCTIONS:

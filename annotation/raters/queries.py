@@ -24,6 +24,7 @@ LEFT JOIN annotation_round o ON o.id = u.round_id
 LEFT JOIN annotation_judgment j ON j.assignment_id = a.id AND j.revision = a.revision
 """
 OPEN_TASKS = _TASKS + "WHERE a.rater_id = %s AND a.revision = 0 ORDER BY a.number LIMIT 2"
+ALL_TASKS = _TASKS + "WHERE a.rater_id = %s ORDER BY a.number"
 TASK_BY_ID = _TASKS + "WHERE a.rater_id = %s AND a.id = %s"
 TASK_BY_NUMBER = _TASKS + "WHERE a.rater_id = %s AND a.number = %s"
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
+from annotation.bulk import in_parts
 from annotation.models import Rater, Round
 from annotation.protocols.base import Json, Protocol, Screen
 from annotation.raters import queries
@@ -74,13 +75,18 @@ def find_task(visitor: Visitor, query: str, value: int) -> Task:
     return found[0]
 
 
+def all_tasks(visitor: Visitor) -> list[Task]:
+    return _fetch(queries.ALL_TASKS, [visitor.rater])
+
+
 def response_texts(tasks: Sequence[Task]) -> dict[int, str]:
     ids = [response for task in tasks if not task.texts for response in task.screen.shown]
-    if not ids:  # posts kept without a reply
-        return {}
-    with connection.cursor() as cursor:
-        cursor.execute(queries.TEXTS.format(", ".join(["%s"] * len(ids))), ids)
-        return dict(cursor.fetchall())
+    texts: dict[int, str] = {}
+    for part in in_parts(ids):
+        with connection.cursor() as cursor:
+            cursor.execute(queries.TEXTS.format(", ".join(["%s"] * len(part))), part)
+            texts.update(cursor.fetchall())
+    return texts
 
 
 def _reply(visitor: Visitor, tasks: Sequence[Task]) -> Json:

@@ -1,23 +1,32 @@
 """One rater's page: their record, and what can be done about them."""
 
+from io import BytesIO
+
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import audit
 from annotation.access import OWNERS, WRITERS, require_role, signed_in, study_for
-from annotation.errors import InputError
+from annotation.errors import InputError, counted
+from annotation.forms.files import on_disk
 from annotation.models import Rater
 from annotation.models.projects import new_token
+from annotation.offload import offload
 from annotation.projects import member_ids
 from annotation.raters import seats
 from annotation.raters.erasing import erase, same_person
+from annotation.raters.offline import read_workbook, write_workbook
 from annotation.studies.progress import raters_with_progress
 
 
-def rater(request: HttpRequest, pk: int, rater_pk: int) -> HttpResponse:
+def rater(request: HttpRequest, pk: int, rater_pk: int) -> HttpResponseBase:
     study = study_for(request, pk, WRITERS)
     found = get_object_or_404(raters_with_progress(study).exclude(outcome=Rater.Outcome.ERASED), pk=rater_pk)
+    if "workbook" in request.GET:
+        content = BytesIO(offload(_workbook, found))
+        audit.record(signed_in(request).username, "exported the workbook of", found)
+        return FileResponse(content, as_attachment=True, filename=f"{found.name.replace('/', '-')}.xlsx")
     status = 200
     if request.method == "POST":
         try:
@@ -32,6 +41,11 @@ def rater(request: HttpRequest, pk: int, rater_pk: int) -> HttpResponse:
     )
 
 
+def _workbook(rater: Rater) -> bytes:
+    write_workbook(rater, buffer := BytesIO())
+    return buffer.getvalue()
+
+
 def _act(request: HttpRequest, rater: Rater) -> str:
     """Returns what was done."""
     data, actor = request.POST, signed_in(request).username
@@ -44,6 +58,11 @@ def _act(request: HttpRequest, rater: Rater) -> str:
             actor, "erased a person", rater.study, done := f"from {studies} of this project's studies"
         )
         return f"The person is erased {done}. Backups and exports made earlier still hold them."
+    if "workbook" in request.FILES:
+        with on_disk([request.FILES["workbook"]]) as files:
+            saved = counted(offload(read_workbook, rater, *files[0]), "answer")
+        audit.record(actor, "read the workbook of", rater, saved)
+        return f"Saved {saved} of {rater.name}."
     if "revoke" in data:
         Rater.objects.filter(pk=rater.pk).update(token=new_token())
         audit.record(actor, "revoked the link of", rater)
