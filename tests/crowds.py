@@ -77,10 +77,10 @@ def careless(protocol, task):
     return {"spans": [[0, len(task["text"])]]}
 
 
-def work(rater, answer=attentive, **more):
+def work(rater, answer=attentive, most=10**6, **more):
     """Answers all open tasks. Returns them, and the last reply."""
     seen, reply = [], rater.get().json()
-    while task := reply["task"]:
+    while (task := reply["task"]) and len(seen) < most:
         seen.append(task)
         reply = rater.put(task, answer(rater.protocol, task) | more).json()
     return seen, reply

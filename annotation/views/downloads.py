@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from django.http import FileResponse, HttpRequest
 
 from annotation import audit
 from annotation.access import OWNERS, dataset_for, require_role, signed_in, study_for
 from annotation.causes.gold import export_gold, export_tagged
+from annotation.causes.span_files import SPAN_WRITERS
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError, listed
 from annotation.files.writing import WRITERS, Export
@@ -18,6 +20,8 @@ from annotation.offload import offload
 from annotation.raters.roster import export_raters
 from annotation.studies.exporting import export_study
 from annotation.studies.preferences import export_pairs
+
+Writer = Callable[[IO[bytes]], Sequence[str] | None]  # a table's returns its columns
 
 
 def dataset(request: HttpRequest, pk: int) -> FileResponse:
@@ -29,6 +33,10 @@ def study(request: HttpRequest, pk: int) -> FileResponse:
     found = study_for(request, pk)
     if ids := "ids" in request.GET:
         require_role(request, OWNERS)
+    if (kind := request.GET.get("format", "")) in SPAN_WRITERS:
+        return _send(
+            request, f"{found.name}-{kind}.{SPAN_WRITERS[kind][0]}", partial(SPAN_WRITERS[kind][1], found)
+        )
     if "pairs" in request.GET:
         return download(request, f"{found.name}-pairs", partial(export_pairs, found, request.GET["pairs"]))
     if "raters" in request.GET:
@@ -45,20 +53,24 @@ def gold(request: HttpRequest, pk: int) -> FileResponse:
 def download(request: HttpRequest, name: str, export: Callable[[], Export]) -> FileResponse:
     if (extension := request.GET.get("format", "csv")) not in WRITERS:
         raise InputError(f"The format must be one of {listed(WRITERS)}.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "export"
-        columns = offload(_write, export, extension, path)
-        record_export(request, f"{name}.{extension}", columns)
-        # The open file stays readable after its folder is removed.
-        return FileResponse(
-            path.open("rb"), as_attachment=True, filename=f"{name.replace('/', '-')}.{extension}"
-        )
+    return _send(request, f"{name}.{extension}", partial(_write_table, export, extension))
 
 
-def _write(export: Callable[[], Export], extension: str, path: Path) -> Sequence[str]:
-    with path.open("wb") as target:
-        WRITERS[extension](table := export(), target)
+def _write_table(export: Callable[[], Export], extension: str, target: IO[bytes]) -> Sequence[str]:
+    WRITERS[extension](table := export(), target)
     return table.columns
+
+
+def _send(request: HttpRequest, name: str, write: Writer) -> FileResponse:
+    with tempfile.TemporaryDirectory() as folder:
+        record_export(request, name, offload(_write, write, path := Path(folder) / "export"))
+        # The open file stays readable after its folder is removed.
+        return FileResponse(path.open("rb"), as_attachment=True, filename=name.replace("/", "-"))
+
+
+def _write(write: Writer, path: Path) -> Sequence[str]:
+    with path.open("wb") as target:
+        return write(target) or ()
 
 
 def record_export(request: HttpRequest, name: str, columns: Sequence[str] = ()) -> None:

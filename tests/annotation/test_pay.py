@@ -189,7 +189,7 @@ def advice_of(study, person):
 
 
 def test_nobody_gets_a_share_and_then_the_whole_reward_unnoticed(study):
-    (slow := arrive(study, "busy")).answer(5)
+    work(slow := arrive(study, "busy"), most=5)
     lapse(slow)
     assert advice_of(study, "busy") == ("wait", 0)
     store_submissions(study, [as_submission("busy", "s", "TIMED-OUT")])
@@ -203,7 +203,7 @@ def test_nobody_gets_a_share_and_then_the_whole_reward_unnoticed(study):
 
 
 def test_closing_does_not_complete_someone_who_has_left_prolific(study):
-    arrive(study, "busy").answer(2)
+    work(arrive(study, "busy"), most=2)
     store_submissions(study, [as_submission("busy", "s", "RETURNED")])
     lifecycle.close(study)
     assert advice_of(study, "busy") == ("bonus", 18)

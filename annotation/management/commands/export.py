@@ -4,8 +4,10 @@ from typing import Any
 
 from annotation import audit
 from annotation.causes.gold import export_gold, export_tagged
+from annotation.causes.span_files import SPAN_WRITERS
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError
+from annotation.files.writing import replacing
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from annotation.models import Dataset, Study
@@ -38,9 +40,22 @@ class Command(SiteCommand):
         parser.add_argument(
             "--criterion", default="", help="For --pairs. By default the primary one, or the first."
         )
+        gold.add_argument(
+            "--spans", choices=list(SPAN_WRITERS), help="Every annotator's marks. Needs --output."
+        )
         options.add_project(parser)
 
+    def _spans(self, given: dict[str, Any]) -> None:
+        if given["study"] is None or given["output"] is None or given["format"]:
+            raise InputError("--spans needs a study and --output, and has a format of its own.")
+        study = options.find_study(given["study"], given)
+        with replacing(given["output"]) as target:
+            SPAN_WRITERS[given["spans"]][1](study, target)
+        audit.record_export(audit.COMMAND_LINE, study.project, f"{study.name} spans")
+
     def handle(self, *args: Any, **given: Any) -> None:
+        if given["spans"]:
+            return self._spans(given)
         kind = next((kind for kind in ("gold", "tagged", "raters", "pairs") if given[kind]), "")
         if given["study"] is None:
             if kind:
