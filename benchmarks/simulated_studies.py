@@ -62,10 +62,6 @@ class Choosers:
     correlation: float  # between two raters' answers on one item
     equal: bool = False
 
-    @property
-    def difference(self) -> float:
-        return 0 if self.equal else WIN - LOSS
-
     def choices(self, latent: Values) -> Values:
         win, loss = special.ndtri([(WIN + LOSS) / 2] * 2 if self.equal else [WIN, LOSS])
         return np.asarray((latent > -win) * 1.0 - (latent < loss))

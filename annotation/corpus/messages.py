@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from annotation.errors import quoted
+from annotation.files.reading import with_lf
 from annotation.files.table import Row, Table, header_key
 from annotation.names import name_key
 
@@ -19,7 +20,7 @@ def _text(content: Any) -> str:
     texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
     if not all(isinstance(text, str) and "\0" not in text for text in texts):
         raise ValueError("a message's content must be text")
-    return " ".join(map(str, texts)).replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(" ".join(map(str, texts)))
 
 
 def _context_and_reference(cell: str) -> list[str]:

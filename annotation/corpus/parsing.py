@@ -10,6 +10,7 @@ from itertools import product
 import orjson
 
 from annotation.errors import InputError, listed, quoted
+from annotation.files.reading import with_lf
 from annotation.files.table import JsonCell, Table, header_key
 from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
 
@@ -192,7 +193,7 @@ def _texts(cell: str, role: str) -> list[str]:
     texts = orjson.loads(str(cell))
     if not isinstance(texts, list) or not all(isinstance(text, str) and "\0" not in text for text in texts):
         raise ValueError(f"{role} must be text or a list of texts")
-    texts = [re.sub(r"\r\n?", "\n", text) for text in texts]
+    texts = [with_lf(text) for text in texts]
     return [turn.replace("\n", " ") for turn in texts] if role == "context" else texts
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.bulk import insert_rows
+from annotation.bulk import in_parts, insert_rows
 from annotation.corpus.filters import ALL_SPLITS, Selection, draw_rank
 from annotation.errors import InputError, counted, listed, quoted
 from annotation.models import Attribute, Dataset, Item, Response, Sample
@@ -60,6 +60,15 @@ def answered_by(items: QuerySet[Item], systems: Iterable[int]) -> QuerySet[Item]
     for system in systems:
         items = items.filter(Exists(Response.objects.filter(item=OuterRef("pk"), system=system)))
     return items
+
+
+def field_of(items: Sequence[int], name: str) -> list[str]:
+    """Of the items with these ids, in no set order."""
+    return [
+        one
+        for part in in_parts(items)
+        for one in Item.objects.filter(pk__in=part).values_list(name, flat=True)
+    ]
 
 
 def eligible(dataset: Dataset, selection: Selection, systems: Iterable[str]) -> QuerySet[Item]:

@@ -71,7 +71,7 @@ def decode(data: bytes) -> str:
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
-def _with_lf(text: str) -> str:
+def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -138,11 +138,11 @@ def _parquet_records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return _with_lf(value)
+        return with_lf(value)
     if value is None or value != value:  # or NaN
         return ""
     if isinstance(value, bytes):
-        return _with_lf(decode(value))
+        return with_lf(decode(value))
     if isinstance(value, list | dict):
         return JsonCell(orjson.dumps(value, default=str).decode())
     if isinstance(value, float) and value.is_integer():

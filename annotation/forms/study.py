@@ -67,11 +67,11 @@ class StudyForm(SelectionForm):
         self.initial |= start.model_dump(exclude={"filter", "raters"}) | {"raters": "\n".join(start.raters)}
         self.initial |= {"double_rated": start.double_rated or None, **frozen_values(start)}
         self.criteria = self.rounds = None
-        if not start.rounds:
-            self.fields["exclusion_rules"] = rules_field()
         if start.rounds:
             self.rounds = rounds_formset(start.rounds, data)
             self._ask_for_a_team()
+        else:
+            self.fields["exclusion_rules"] = rules_field()
         if start.criteria:
             self.criteria = criteria_formset(start.criteria, start.protocol == "rating", data)
             self._add_comparison_fields()

@@ -21,7 +21,7 @@ class Study(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies")
     name = models.CharField(max_length=MAX_NAME)
-    settings = models.JSONField()  # a complete StudySpec; after launch only `amending` changes it
+    settings = models.JSONField()  # a complete StudySpec; after launch, only amended or erased from
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     seats = models.PositiveIntegerField(default=0)  # the number of answers planned
     guideline_version = models.PositiveIntegerField(default=1)  # the one in force

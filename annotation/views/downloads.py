@@ -34,7 +34,7 @@ def study(request: HttpRequest, pk: int) -> FileResponse:
     if ids := "ids" in request.GET:
         require_role(request, OWNERS)
     if (kind := request.GET.get("format", "")) in SPAN_WRITERS:
-        return _send(
+        return send_file(
             request, f"{found.name}-{kind}.{SPAN_WRITERS[kind][0]}", partial(SPAN_WRITERS[kind][1], found)
         )
     if "pairs" in request.GET:
@@ -53,7 +53,7 @@ def gold(request: HttpRequest, pk: int) -> FileResponse:
 def download(request: HttpRequest, name: str, export: Callable[[], Export]) -> FileResponse:
     if (extension := request.GET.get("format", "csv")) not in WRITERS:
         raise InputError(f"The format must be one of {listed(WRITERS)}.")
-    return _send(request, f"{name}.{extension}", partial(_write_table, export, extension))
+    return send_file(request, f"{name}.{extension}", partial(_write_table, export, extension))
 
 
 def _write_table(export: Callable[[], Export], extension: str, target: IO[bytes]) -> Sequence[str]:
@@ -61,7 +61,7 @@ def _write_table(export: Callable[[], Export], extension: str, target: IO[bytes]
     return table.columns
 
 
-def _send(request: HttpRequest, name: str, write: Writer) -> FileResponse:
+def send_file(request: HttpRequest, name: str, write: Writer) -> FileResponse:
     with tempfile.TemporaryDirectory() as folder:
         record_export(request, name, offload(_write, write, path := Path(folder) / "export"))
         # The open file stays readable after its folder is removed.

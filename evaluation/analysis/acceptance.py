@@ -24,8 +24,10 @@ class Acceptance:
 
 def acceptance_rates(judgments: Judgments) -> list[Acceptance]:
     found = []
-    for criterion in (name for name in scales(judgments) if len(judgments.on(name))):
-        scored, (no, yes) = judgments.on(criterion), judgments.scale_of(criterion)
+    for criterion in scales(judgments):
+        if not len(scored := judgments.on(criterion)):
+            continue
+        no, yes = judgments.scales.get(criterion) or (float(scored.value.min()), float(scored.value.max()))
         stated = criterion in judgments.scales or no == 0  # 4 and 5 alone may be of a longer scale
         if yes - no != 1 or not stated or not np.isin(scored.value, [no, yes]).all():
             continue

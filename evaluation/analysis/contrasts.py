@@ -115,15 +115,18 @@ def contrast_family(judgments: Judgments, family: Sequence[Member], provisional:
     adjusted = adjust(tests, flags.index(True) if any(flags) else None)
     # The narrower claim is corrected too, or a large family would make it by chance.
     narrow = holm([None if primary else test.p for primary, test in zip(flags, by_items, strict=True)])
+    interval_level = final_level(judgments.ended_at, True)
     contrasts = []
     for index, member in enumerate(family):
-        test, primary, paired = tests[index], flags[index], member.design == PAIRED
+        test = replace(tests[index], ci=tests[index].interval(interval_level))
+        primary, paired = flags[index], member.design == PAIRED
         level = final_level(judgments.ended_at, primary)
+        p_adjusted = at_level(adjusted[index], level)
         verdict, sentence = conclude(
             (member.a, member.b),
             member.criterion,
-            test := replace(test, ci=test.interval(final_level(judgments.ended_at, True))),
-            p_adjusted := at_level(adjusted[index], level),
+            test,
+            p_adjusted,
             at_level(by_items[index].p if primary else narrow[index], level),
             as_share=judgments.kind == "ab" or member.criterion == MOST_SUPPORTIVE,
             provisional=provisional,

@@ -11,9 +11,10 @@ import numpy as np
 from annotation.errors import InputError
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.agreement import answers_to
-from evaluation.analysis.judgments import DRAW, Judgments, Rows
+from evaluation.analysis.contrasts import item_means
+from evaluation.analysis.judgments import DRAW, Judgments
 from evaluation.stats.alpha import Alpha, Level, krippendorff_alpha
-from evaluation.stats.basics import Codes, Values, group_means
+from evaluation.stats.basics import Codes
 from evaluation.stats.judging import AltTest, alt_test, prediction_powered
 
 NO_PICK = -1.0
@@ -52,16 +53,13 @@ def _in_terms_of(people: Judgments, judge: Judgments) -> Judgments:
     )
 
 
-def _unit_means(rows: Rows) -> tuple[Codes, Values]:
-    items, item = np.unique(rows.item, return_inverse=True)
-    return items, group_means(item, rows.value)
-
-
 def _means(people: Judgments, judge: Judgments, criterion: str) -> list[dict[str, Any]]:
     names = [f"{a} against {b}" for a, b in people.pairs] or people.systems
     found, sides = [], [people.on(criterion), judge.on(criterion)]
     for code, name in enumerate(names):
-        (rated, y), (judged, f) = (_unit_means(rows.where(rows.subject == code)) for rows in sides)
+        own = [rows.where(rows.subject == code) for rows in sides]
+        rated, judged = (np.unique(rows.item) for rows in own)
+        y, f = map(item_means, own)
         both = np.isin(judged, rated)
         found.append({"name": name, **vars(prediction_powered(y[np.isin(rated, judged)], f[both], f[~both]))})
     return found

@@ -59,11 +59,6 @@ class Judgments:
     def where(self, keep: Mask) -> "Judgments":
         return replace(self, rows=self.rows.where(keep))
 
-    def scale_of(self, criterion: str) -> tuple[float, float]:
-        """As the table states it, or else as far as the scores reach."""
-        values = self.on(criterion).value
-        return self.scales.get(criterion) or (float(values.min()), float(values.max()))
-
     def is_primary(self, a: str, b: str, criterion: str) -> bool:
         return self.primary == (a, b, criterion)
 

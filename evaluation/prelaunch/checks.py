@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import permutations
 from statistics import fmean, median
 
-from annotation.bulk import in_parts
 from annotation.corpus.selecting import eligible, matching, select_items
 from annotation.corpus.splits import SPLIT_NAMES, TEST
 from annotation.errors import counted, listed, quoted
-from annotation.models import Dataset, Item
+from annotation.models import Dataset
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch.sheet import EXAMPLES, Example, Finding, Sheet
 from evaluation.prelaunch.shifts import find_shifts
 from evaluation.prelaunch.wording import HABITS, NOTHING
-from generation.lora.splitting import text_key
+from generation.lora.splitting import text_key, text_keys
 from generation.models import Job
 
 FEW = 5  # items, below which no habit shows
@@ -56,8 +55,7 @@ def _training(sheet: Sheet) -> Iterator[Finding]:
     models = sheet.dataset.systems.filter(name__in=sheet.texts).values_list("provenance__trained", flat=True)
     jobs = Job.objects.filter(pk__in=[pk for pk in models if pk], project=sheet.dataset.project_id)
     ids = sorted({pk for own in jobs.values_list("items", flat=True) for pk in own})
-    contexts = (Item.objects.filter(pk__in=part).values_list("context", flat=True) for part in in_parts(ids))
-    learned = {text_key(text) for part in contexts for text in part}
+    learned = set(text_keys(ids))
     items = (
         pk
         for pk, item in sheet.items.items()

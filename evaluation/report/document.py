@@ -132,9 +132,10 @@ def build_report(study: Study, item_values: bool = False) -> Report:
     warnings += ["It includes simulated raters, and says nothing about real systems."] * analysis["simulated"]
     warnings += (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
     # The tables hold the secondary comparisons that reach no verdict.
-    told = [one for one in contrasts_of(analysis) if one["primary"] or one["verdict"] in ("a", "b")]
+    contrasts = contrasts_of(analysis)
+    told = [one for one in contrasts if one["primary"] or one["verdict"] in ("a", "b")]
     conclusions = ["Primary comparison: " * one["primary"] + one["conclusion"] for one in told]
-    if not analysis["provisional"] and (rest := len(contrasts_of(analysis)) - len(told)):
+    if not analysis["provisional"] and (rest := len(contrasts) - len(told)):
         conclusions.append(
             f"{counted(rest, 'further comparison' if told else 'comparison')} could not be decided. That "
             "does not mean that the systems are equal."

@@ -12,7 +12,7 @@ from annotation.errors import InputError, counted, quoted, validated
 from annotation.models import Response, Study
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
-from annotation.studies.progress import progress_of
+from annotation.studies.progress import Progress, progress_of
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
@@ -32,6 +32,10 @@ class Facts:
     @cached_property
     def items(self) -> list[int]:
         return list(dict.fromkeys(self.study.units.order_by("number").values_list("item", flat=True)))
+
+    @cached_property
+    def progress(self) -> Progress:
+        return progress_of([self.study])[self.study]
 
     def systems(self) -> Iterator[str]:
         for name in self.spec.systems:
@@ -78,7 +82,7 @@ class Facts:
         return f"The study had {counted(len(self.items), 'item')}, {drawn} {dataset.name} ({pool})."
 
     def assignment(self) -> str:
-        spec, progress = self.spec, progress_of([self.study])[self.study]
+        spec, progress = self.spec, self.progress
         if spec.rounds:
             design = f"The work went in rounds: {joined(one.kind for one in spec.rounds)}."
         else:
@@ -169,7 +173,7 @@ class Facts:
     @cached_property
     def deviations(self) -> list[str]:
         raters = list(self.study.raters.all())
-        study, progress = self.study, progress_of([self.study])[self.study]
+        study, progress = self.study, self.progress
         found = [
             f"{one.created:%Y-%m-%d}: {one.detail}"
             for one in study.events.filter(action=AMENDED).order_by("pk")

@@ -1,4 +1,5 @@
-from io import BytesIO
+from functools import partial
+from typing import IO
 
 from django import forms
 from django.contrib import messages
@@ -22,7 +23,7 @@ from annotation.models.projects import new_token
 from annotation.offload import offload
 from annotation.raters.pages import notice
 from annotation.studies.progress import cached_result
-from annotation.views.downloads import record_export
+from annotation.views.downloads import send_file
 from evaluation.judges.jobs import judges_of
 from evaluation.report import FORMATS
 from evaluation.report.notes import Notes
@@ -35,6 +36,10 @@ def _write(study: Study, kind: str) -> bytes:
     from evaluation.report.files import report_body, report_file
 
     return report_body(build_report(study)).encode() if kind == BODY else report_file(study, kind)
+
+
+def _write_into(study: Study, kind: str, target: IO[bytes]) -> None:
+    target.write(_write(study, kind))
 
 
 def _cached(study: Study, kind: str) -> str:
@@ -86,9 +91,8 @@ def download(request: HttpRequest, pk: int) -> FileResponse:
     study = study_for(request, pk)
     if (kind := request.GET.get("format", "html")) not in FORMATS:
         raise InputError(f"The format must be one of {listed(FORMATS)}.")
-    content, name = offload(_write, study, kind), f"{study.name.replace('/', '-')}-report.{kind}"
-    record_export(request, name)
-    return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+    name = f"{study.name.replace('/', '-')}-report.{kind}"
+    return send_file(request, name, partial(_write_into, study, kind))
 
 
 @login_not_required

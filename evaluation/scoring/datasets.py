@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from annotation.corpus.selecting import answered_by, matching, select_items, splits, system_ids
+from annotation.corpus.selecting import eligible, matching, select_items, splits
 from annotation.errors import quoted
 from annotation.models import Dataset
 from annotation.names import REFERENCE
@@ -62,8 +62,7 @@ def lexicon_of(job: Job) -> Lexicon | None:
 
 
 def left_out(dataset: Dataset, spec: ScoringSpec) -> int:
-    pool = matching(dataset, spec.selection)
-    return pool.count() - answered_by(pool, system_ids(dataset, spec.needed).values()).count()
+    return matching(dataset, spec.selection).count() - eligible(dataset, spec.selection, spec.needed).count()
 
 
 def finished_scorings(dataset: Dataset) -> QuerySet[Job]:

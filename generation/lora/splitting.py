@@ -1,6 +1,6 @@
 """Divides a dataset by post, never by pair: a post has several replies, and all stay on its side."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from annotation.corpus.conversations import conversations
 from annotation.corpus.filters import ItemFilter, Selection, Settings, draw_rank
-from annotation.corpus.selecting import answered_by, matching, save_sample
+from annotation.corpus.selecting import answered_by, field_of, matching, save_sample
 from annotation.corpus.splits import SPLIT_NAMES, TEST, VALIDATION
 from annotation.errors import InputError, counted, quoted
 from annotation.models import Dataset, Item
@@ -33,6 +33,10 @@ class Post:
 def text_key(text: str) -> str:
     """Equal for two copies of a post."""
     return name_key(" ".join(text.split()))
+
+
+def text_keys(items: Sequence[int]) -> list[str]:
+    return [text_key(text) for text in field_of(items, "context")]
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from pydantic import Field
 from annotation.bulk import in_parts
 from annotation.causes.marks import Span
 from annotation.corpus.filters import Selection
-from annotation.corpus.selecting import matching, splits
+from annotation.corpus.selecting import field_of, matching, splits
 from annotation.errors import InputError
-from annotation.models import Dataset, Item
+from annotation.models import Dataset
 from generation.causes.sources import CauseSource, Source, union
 from generation.jobs.progress import Progress
 from generation.lora.examples import recipe_of
 from generation.lora.posts import post_prompt, sentences_of
 from generation.lora.recipes import LORA_RECIPES
-from generation.lora.splitting import text_key
+from generation.lora.splitting import text_keys
 from generation.methods.base import Generator, Input
 from generation.methods.local import LocalGenerator, LocalMethod
 from generation.models import TrainedModel
@@ -55,20 +55,12 @@ class Plain(LocalMethod):
 
     def caveats(self, dataset: Dataset, items: Sequence[int]) -> list[str]:
         """Posts are compared by their text, so a copy in another dataset counts too."""
-        learned = set(map(text_key, _column(self.stored(dataset).job.items, "context")))
-        seen = sum(text_key(text) in learned for text in _column(items, "context"))
+        learned = set(text_keys(self.stored(dataset).job.items))
+        seen = sum(key in learned for key in text_keys(items))
         return [f"trained on {seen:,} of its {len(items):,} items"] * bool(seen)
 
     def load(self, dataset: Dataset, progress: Progress) -> Generator:
         return _Loaded(self, dataset, progress)
-
-
-def _column(items: Sequence[int], name: str) -> list[str]:
-    return [
-        one
-        for part in in_parts(items)
-        for one in Item.objects.filter(pk__in=part).values_list(name, flat=True)
-    ]
 
 
 class Figurative(Plain):
@@ -96,7 +88,7 @@ class Cause(CauseSource, Plain):
             raise InputError(f"{error} Or change the setting causes.") from None
 
     def caveats(self, dataset: Dataset, items: Sequence[int]) -> list[str]:
-        return self.cause_caveats(dataset, set(_column(items, "key"))) + super().caveats(dataset, items)
+        return self.cause_caveats(dataset, set(field_of(items, "key"))) + super().caveats(dataset, items)
 
 
 class Combined(Cause):

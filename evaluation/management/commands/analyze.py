@@ -95,11 +95,11 @@ class Command(SiteCommand):
                 added["breakdown"] = plain(break_down(judgments, by, column_in(table, chosen, by)))
         if not 0 <= given["epsilon"] <= 0.5:
             raise InputError("--epsilon must be from 0 to 0.5.")
-        for path in given["judge"] if judgments else ():
-            judge = loading.load_judgments(loading.read_judgment_table(path, {}), {}, by_model=True)
-            assert judgments
-            criteria = plain(assess_judge(judgments, judge, given["epsilon"]))
-            added.setdefault("judges", []).append({"model": path.name, "criteria": criteria})
+        if judgments:
+            for path in given["judge"]:
+                judge = loading.load_judgments(loading.read_judgment_table(path, {}), {}, by_model=True)
+                criteria = plain(assess_judge(judgments, judge, given["epsilon"]))
+                added.setdefault("judges", []).append({"model": path.name, "criteria": criteria})
         document = analysis.as_plain_data() | added
 
         def text() -> str:
