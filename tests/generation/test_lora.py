@@ -18,7 +18,7 @@ from generation.lora.recipes import LoraPlain
 from generation.models import Job, TrainedModel
 from generation.presets import configure
 from generation.trained import fetch_model
-from tests.factories import make_dataset
+from tests.factories import make_dataset, make_study
 from tests.lora_data import CAUSE, post
 
 TURNS = [{"speaker": True, "text": "My dog died."}]
@@ -253,6 +253,18 @@ def test_a_run_takes_held_out_posts_and_every_table_labels_what_else_it_knows(
         "score", "--dataset", "posts"
     )
     assert "trained on 24 of its 30" in researcher.get(f"/datasets/{posts.pk}/leaderboard/", follow=True).text
+
+
+def test_the_check_before_a_launch_finds_the_posts_that_an_adapter_learned(
+    researcher, posts, train, generate
+):
+    train()
+    generate("seen", "--split=all")
+    study = make_study(posts, launched=False, systems=["seen", "reference"])
+    assert "24 of 30 items: in a training" in researcher.get(study.get_absolute_url()).text
+    researcher.post(f"/studies/{study.pk}/fix/", {"kind": "training"})
+    held_out, fixed = (set(one.items.values_list("key", flat=True)) for one in posts.samples.order_by("pk"))
+    assert fixed == held_out
 
 
 def test_predicted_causes_owe_nothing_to_the_reference(project, posts, train, generate):
