@@ -1,6 +1,7 @@
 """Every researcher's page finds its object through here. Another project's objects do not exist."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
@@ -24,25 +25,51 @@ def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)  # the middleware has sent everyone else to sign in
 
 
+@dataclass(frozen=True)
+class Scope:
+    """The most that a request may do, whatever its user's roles. An API token narrows it."""
+
+    role: str = Role.OWNER
+    project: int | None = None
+
+
+def scope_of(request: HttpRequest) -> Scope:
+    return cast(Scope, vars(request).get("scope", Scope()))
+
+
+def is_administrator(request: HttpRequest) -> bool:
+    return signed_in(request).is_superuser and scope_of(request).role == Role.OWNER
+
+
 def projects_of(request: HttpRequest, roles: Collection[str] = READERS) -> QuerySet[Project]:
     return Project.objects.filter(memberships__user=signed_in(request), memberships__role__in=roles)
+
+
+def visible(
+    request: HttpRequest, objects: QuerySet[Found], project: str, roles: Collection[str] = READERS
+) -> QuerySet[Found]:
+    """Those in projects where the request has one of the roles. `project` is the path to their project."""
+    member, scope = f"{project}__memberships".removeprefix("__"), scope_of(request)
+    conditions = {f"{member}__user": signed_in(request), f"{member}__role__in": roles}
+    own: QuerySet[Any] = objects.filter(
+        **conditions | ({f"{member}__project": scope.project} if scope.project else {})
+    )
+    own = own.annotate(own_role=F(f"{member}__role"), own_project=F(f"{member}__project"))
+    return own if scope.role in roles else own.none()
+
+
+def role_in(request: HttpRequest, found: Any) -> str:
+    """In the project of an object that came from `visible`."""
+    return max(str(found.own_role), scope_of(request).role, key=READERS.index)
 
 
 def find(
     request: HttpRequest, objects: QuerySet[Found], project: str, pk: int, roles: Collection[str] = READERS
 ) -> Found:
-    """`project` is the path from an object to its project. A request that can change data needs a writer.
-
-    Templates then find the person's role as `request.role`.
-    """
-    member = f"{project}__memberships".removeprefix("__")
-    own = objects.filter(**{f"{member}__user": signed_in(request), f"{member}__role__in": READERS})
-    found: Any = get_object_or_404(
-        own.annotate(own_role=F(f"{member}__role"), own_project=F(f"{member}__project")), pk=pk
-    )
-    vars(request).update(
-        role=found.own_role, can_write=found.own_role in WRITERS, project_id=found.own_project
-    )
+    """A request that can change data needs a writer. Templates then find its role as `request.role`."""
+    found: Any = get_object_or_404(visible(request, objects, project), pk=pk)
+    role = role_in(request, found)
+    vars(request).update(role=role, can_write=role in WRITERS, project_id=found.own_project)
     require_role(request, roles)
     if request.method not in ("GET", "HEAD"):
         require_role(request, WRITERS)
@@ -52,7 +79,8 @@ def find(
 def require_role(request: HttpRequest, roles: Collection[str]) -> None:
     """In the project of the object that was last found."""
     if (role := vars(request)["role"]) not in roles:
-        raise PermissionDenied(f"Your role in this project is {role}. This needs {' or '.join(roles)}.")
+        whose = "This token's role" if role == scope_of(request).role else "Your role in this project"
+        raise PermissionDenied(f"{whose} is {role}. This needs {' or '.join(roles)}.")
 
 
 def project_for(request: HttpRequest, pk: int, roles: Collection[str] = READERS) -> Project:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation import audit
 from annotation.errors import InputError, listed, quoted
 from annotation.models import Invitation, Membership, Project, Rater
 from annotation.models.projects import new_token
@@ -45,8 +46,10 @@ def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires__gt=timezone.now())
 
 
-def invite(project: Project, role: str = Membership.Role.RESEARCHER) -> Invitation:
-    return project.invitations.create(role=_known_role(role), expires=timezone.now() + INVITATION_LIFE)
+def invite(project: Project, role: str, actor: str) -> Invitation:
+    invitation = project.invitations.create(role=_known_role(role), expires=timezone.now() + INVITATION_LIFE)
+    audit.record(actor, "invited someone", project, f"as {role}")
+    return invitation
 
 
 @transaction.atomic
@@ -64,7 +67,7 @@ def member_ids(project: int) -> dict[str, int]:
 
 
 @transaction.atomic
-def set_role(project: Project, name: str, role: str | None) -> None:
+def set_role(project: Project, name: str, role: str | None, actor: str) -> None:
     """None removes the member, and revokes the links to their work. A project always keeps an owner."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     member = project.memberships.filter(user__username=name)
@@ -74,8 +77,10 @@ def set_role(project: Project, name: str, role: str | None) -> None:
         for rater in Rater.objects.filter(study__project=project, user__username=name):
             Rater.objects.filter(pk=rater.pk).update(user=None, token=new_token())
         member.delete()
+        audit.record(actor, "removed a member", project, name)
     else:
         member.update(role=_known_role(role))
+        audit.record(actor, "changed a role", project, f"{name} is now {role}")
     if not project.memberships.filter(role=Membership.Role.OWNER).exists():
         raise InputError("A project needs an owner. Make someone else one first.")
 

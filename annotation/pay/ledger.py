@@ -68,6 +68,15 @@ class Ledger:
             "bonus_total": sum(line.owed for line in self.lines),
         }
 
+    def as_plain_data(self) -> dict[str, Any]:
+        raters = [
+            {"rater": one.rater.name, "platform_id": one.rater.platform_id, "advice": one.advice}
+            | {"why": one.why, "bonus": one.owed}
+            for one in self.lines
+        ]
+        mismatches = [{"platform_id": person, "problem": problem} for person, problem in self.mismatches]
+        return self.summary() | {"raters": raters, "mismatches": mismatches}
+
 
 def ledger_of(study: Study) -> Ledger:
     terms, crowd = terms_of(study), study.spec.crowd

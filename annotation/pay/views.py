@@ -1,6 +1,5 @@
 """The Pay tab. It shows platform ids and spends money, so it is the owner's alone."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,19 +11,16 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from annotation import audit
 from annotation.access import OWNERS, signed_in, study_for
-from annotation.errors import InputError, counted
+from annotation.errors import InputError
 from annotation.forms import LongText, errors_into
 from annotation.forms.files import on_disk
 from annotation.forms.settings import form_fields
 from annotation.links import links_are_local
 from annotation.models import Study
-from annotation.offload import offload
 from annotation.pay import paying
+from annotation.pay.actions import Payer, site_token
 from annotation.pay.ledger import ledger_of
-from annotation.pay.prolific import Prolific
-from annotation.pay.submissions import read_export, store_submissions
 from annotation.pay.terms import Terms, cents, change_terms, terms_of
 from annotation.studies.progress import places_needed
 
@@ -53,12 +49,7 @@ def _crowd_study(request: HttpRequest, pk: int) -> Study:
 
 
 def _site_token(request: HttpRequest) -> str:
-    """Anyone can own a project, so only an administrator may spend from the site's own account."""
-    return os.environ.get("PROLIFIC_API_TOKEN", "") * signed_in(request).is_superuser
-
-
-def _api(request: HttpRequest) -> Prolific:
-    return Prolific(request.POST.get("token") or _site_token(request))
+    return site_token(signed_in(request).is_superuser)
 
 
 def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
@@ -90,33 +81,27 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 
 def download(request: HttpRequest, pk: int) -> HttpResponse:
     study = _crowd_study(request, pk)
-    kind, ledger = "bonus" if "bonus" in request.GET else "approval", ledger_of(study)
-    audit.record(signed_in(request).username, "exported", study, f"the {kind} list, with platform ids")
+    kind = "bonus" if "bonus" in request.GET else "approval"
     name = content_disposition_header(True, f"{study.name.replace('/', '-')}-{kind}.txt") or ""
-    text = ledger.bonus_list() if kind == "bonus" else ledger.approval_list()
+    text = Payer(study, signed_in(request).username).people(kind)
     return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": name})
 
 
-def _reconcile(request: HttpRequest, study: Study) -> str:
+def _reconcile(request: HttpRequest, payer: Payer) -> str:
     if "file" not in request.FILES:
         raise InputError("Choose Prolific's demographic export.")
     with on_disk([request.FILES["file"]]) as files:
-        return f"Read {counted(store_submissions(study, offload(read_export, *files[0])), 'submission')}."
+        return payer.reconcile(*files[0])
 
 
-def _draft(request: HttpRequest, study: Study) -> str:
+def _draft(request: HttpRequest, payer: Payer) -> str:
     if not (form := DraftForm(request.POST)).is_valid():
         raise InputError("A draft needs a title, a description and an estimate in minutes.")
-    paying.create_draft(_api(request), study, **form.cleaned_data)
-    return "The draft is on Prolific. Choose its participants there, and publish it."
+    return payer.draft(**form.cleaned_data)
 
 
-def _refresh(request: HttpRequest, study: Study) -> str:
-    return f"Read {counted(paying.refresh(_api(request), study), 'submission')}."
-
-
-def _ask_to_approve(request: HttpRequest, study: Study) -> HttpResponse:
-    paying.refresh(_api(request), study)
+def _ask_to_approve(request: HttpRequest, payer: Payer) -> HttpResponse:
+    paying.refresh(payer.api, study := payer.study)
     if not (keys := paying.approvable(ledger := ledger_of(study))):
         raise InputError("Nobody who completed the study is awaiting review.")
     lines = [
@@ -130,13 +115,8 @@ def _ask_to_approve(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def _approve(request: HttpRequest, study: Study) -> str:
-    number = paying.approve(_api(request), study, request.POST.get("shown", ""))
-    return f"Approved {counted(number, 'submission')}."
-
-
-def _ask_to_pay(request: HttpRequest, study: Study) -> HttpResponse:
-    batch = paying.set_up_bonuses(_api(request), study)
+def _ask_to_pay(request: HttpRequest, payer: Payer) -> HttpResponse:
+    batch = paying.set_up_bonuses(payer.api, study := payer.study)
     lines = [(line.rater, line.cents) for line in batch.lines.select_related("rater").order_by("rater")]
     return _page(
         request,
@@ -154,48 +134,31 @@ def _batch(request: HttpRequest) -> int:
     return int(text) if (text := request.POST.get("shown", "")).isdecimal() and len(text) < 18 else 0
 
 
-def _pay(request: HttpRequest, study: Study) -> str:
-    batch = paying.pay_bonuses(_api(request), study, _batch(request))
-    return f"Paid {terms_of(study).money(batch.total)} in bonuses and fees."
-
-
-def _by_hand(request: HttpRequest, study: Study) -> str:
-    batch = paying.record_paid_by_hand(study, request.POST.get("shown", ""))
-    return f"Recorded {terms_of(study).money(batch.total)} in bonuses as paid."
-
-
-def _settle(request: HttpRequest, study: Study) -> str:
-    paying.settle(study, _batch(request), paid := request.POST.get("paid") == "yes")
-    return f"Recorded that the batch was {'paid' if paid else 'not paid'}."
-
-
 # Each returns what it did, or a page that asks for confirmation.
-ACTIONS: dict[str, Callable[[HttpRequest, Study], str | HttpResponse]] = {
+ACTIONS: dict[str, Callable[[HttpRequest, Payer], str | HttpResponse]] = {
     "reconcile": _reconcile,
     "draft": _draft,
-    "refresh": _refresh,
+    "refresh": lambda request, payer: payer.refresh(),
     "ask-to-approve": _ask_to_approve,
-    "approve": _approve,
+    "approve": lambda request, payer: payer.approve(request.POST.get("shown", "")),
     "ask-to-pay": _ask_to_pay,
-    "pay": _pay,
-    "by-hand": _by_hand,
-    "settle": _settle,
+    "pay": lambda request, payer: payer.pay(_batch(request)),
+    "by-hand": lambda request, payer: payer.by_hand(request.POST.get("shown", "")),
+    "settle": lambda request, payer: payer.settle(_batch(request), request.POST.get("paid") == "yes"),
 }
 
 
 @require_POST
 @sensitive_post_parameters("token")
 def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
-    study, actor = _crowd_study(request, pk), signed_in(request).username
+    token = request.POST.get("token") or _site_token(request)
+    payer = Payer(_crowd_study(request, pk), signed_in(request).username, token)
     if action not in ACTIONS:
         raise Http404
     try:
-        if isinstance(outcome := ACTIONS[action](request, study), HttpResponse):
+        if isinstance(outcome := ACTIONS[action](request, payer), HttpResponse):
             return outcome
-        audit.record(actor, "pay", study, outcome)
         messages.success(request, outcome)
     except InputError as error:
-        if action == "pay":
-            audit.record(actor, "pay", study, f"A payment of bonuses did not end as planned. {error}")
         messages.error(request, str(error))
     return redirect("pay", pk)

@@ -9,8 +9,9 @@ from django.utils.http import urlencode
 from annotation.access import dataset_for
 from annotation.corpus.browsing import item_views
 from annotation.corpus.filters import Selection
+from annotation.corpus.managing import delete_dataset, in_use, set_kind
 from annotation.corpus.selecting import matching, save_sample, select_items
-from annotation.errors import InputError, quoted
+from annotation.errors import quoted
 from annotation.forms import errors_into
 from annotation.forms.selection import SelectionForm
 from annotation.models import Dataset
@@ -50,15 +51,10 @@ def details(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     if request.method == "POST":
         if "delete" in request.POST:
-            if dataset.studies.exists():
-                raise InputError("A dataset that a study uses cannot be deleted.")
-            dataset.delete()
+            delete_dataset(dataset)
             messages.success(request, f"Deleted {quoted(dataset.name)}.")
             return redirect(dataset.project)
-        if request.POST.get("kind") not in Dataset.Kind.values or _in_use(dataset):
-            raise InputError("How a dataset is shown cannot change once a study on it is launched.")
-        dataset.kind = request.POST["kind"]
-        dataset.save(update_fields=["kind"])
+        set_kind(dataset, request.POST.get("kind", ""))
         messages.success(request, f"Items are now shown as {dataset.kind}.")
         return redirect("dataset_details", pk)
     context = {
@@ -66,10 +62,6 @@ def details(request: HttpRequest, pk: int) -> HttpResponse:
         "systems": dataset.systems.filter(ready=True).annotate(size=Count("responses")).order_by("pk"),
         "samples": dataset.samples.annotate(size=Count("items")).order_by("name"),
         "kinds": Dataset.Kind.choices,
-        "in_use": _in_use(dataset),
+        "in_use": in_use(dataset),
     }
     return render(request, "annotation/dataset_details.html", context)
-
-
-def _in_use(dataset: Dataset) -> bool:
-    return dataset.studies.exclude(launched=None).exists()

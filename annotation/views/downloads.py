@@ -10,16 +10,13 @@ from django.http import FileResponse, HttpRequest
 
 from annotation import audit
 from annotation.access import OWNERS, dataset_for, require_role, signed_in, study_for
-from annotation.causes.gold import export_gold, export_tagged
 from annotation.causes.span_files import SPAN_WRITERS
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError, listed
 from annotation.files.writing import WRITERS, Export
-from annotation.models import Project
+from annotation.models import Project, Study
 from annotation.offload import offload
-from annotation.raters.roster import export_raters
-from annotation.studies.exporting import export_study
-from annotation.studies.preferences import export_pairs
+from annotation.studies.tables import TableName, file_stem, study_table
 
 Writer = Callable[[IO[bytes]], Sequence[str] | None]  # a table's returns its columns
 
@@ -30,24 +27,31 @@ def dataset(request: HttpRequest, pk: int) -> FileResponse:
 
 
 def study(request: HttpRequest, pk: int) -> FileResponse:
-    found = study_for(request, pk)
-    if ids := "ids" in request.GET:
-        require_role(request, OWNERS)
-    if (kind := request.GET.get("format", "")) in SPAN_WRITERS:
-        return send_file(
-            request, f"{found.name}-{kind}.{SPAN_WRITERS[kind][0]}", partial(SPAN_WRITERS[kind][1], found)
-        )
-    if "pairs" in request.GET:
-        return download(request, f"{found.name}-pairs", partial(export_pairs, found, request.GET["pairs"]))
-    if "raters" in request.GET:
-        return download(request, f"{found.name}-raters", partial(export_raters, found, ids))
-    return download(request, found.name, partial(export_study, found, "all" in request.GET, ids))
+    found, query = study_for(request, pk), request.GET
+    table: TableName = "pairs" if "pairs" in query else "raters" if "raters" in query else "judgments"
+    return download_study(request, found, table, "all" in query, "ids" in query, query.get("pairs", ""))
 
 
 def gold(request: HttpRequest, pk: int) -> FileResponse:
-    found = study_for(request, pk)
-    name, export = ("tagged", export_tagged) if "tagged" in request.GET else ("gold", export_gold)
-    return download(request, f"{found.name}-{name}", partial(export, found))
+    return download_study(request, study_for(request, pk), "tagged" if "tagged" in request.GET else "gold")
+
+
+def download_study(
+    request: HttpRequest,
+    study: Study,
+    table: TableName,
+    everything: bool = False,
+    platform_ids: bool = False,
+    criterion: str = "",
+    columns: Sequence[str] = (),
+) -> FileResponse:
+    if platform_ids:
+        require_role(request, OWNERS)
+    if (kind := request.GET.get("format", "")) in SPAN_WRITERS:
+        extension, write = SPAN_WRITERS[kind]
+        return send_file(request, f"{study.name}-{kind}.{extension}", partial(write, study))
+    export = partial(study_table, study, table, everything, platform_ids, criterion, columns)
+    return download(request, file_stem(study, table), export)
 
 
 def download(request: HttpRequest, name: str, export: Callable[[], Export]) -> FileResponse:

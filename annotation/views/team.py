@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import audit, projects
+from annotation import projects
 from annotation.access import OWNERS, project_for, signed_in
 from annotation.errors import InputError
 from annotation.models import Membership
@@ -19,20 +19,17 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
     project, data, actor = project_for(request, pk, OWNERS), request.POST, signed_in(request).username
     try:
         if name := data.get("remove"):
-            projects.set_role(project, name, None)
-            audit.record(actor, "removed a member", project, name)
+            projects.set_role(project, name, None, actor)
             messages.success(
                 request, f"{name} is no longer a member, and the links to their work are revoked."
             )
         elif name := data.get("member"):
-            projects.set_role(project, name, role := data.get("role", ""))
-            audit.record(actor, "changed a role", project, f"{name} is now {role}")
+            projects.set_role(project, name, role := data.get("role", ""), actor)
             messages.success(request, f"{name} is now {role}.")
         elif token := data.get("revoke"):
             project.invitations.filter(token=token).delete()
         else:
-            invitation = projects.invite(project, data.get("role", Membership.Role.RESEARCHER))
-            audit.record(actor, "invited someone", project, f"as {invitation.role}")
+            projects.invite(project, data.get("role", Membership.Role.RESEARCHER), actor)
     except InputError as error:
         messages.error(request, str(error))
     still_in = project.memberships.filter(user=signed_in(request)).exclude(role=Membership.Role.ANNOTATOR)

@@ -14,9 +14,9 @@ from annotation.errors import InputError
 from annotation.models import Study
 from annotation.offload import offload
 from annotation.views.downloads import download
+from evaluation.causes import leading
 from evaluation.causes.jobs import create_training_job
-from evaluation.causes.panel import alpha_of
-from generation.causes.tagging import create_tagging_job, export_predictions, predictions
+from generation.causes.tagging import create_tagging_job, export_predictions
 from generation.jobs.tasks import enqueue
 
 
@@ -34,9 +34,7 @@ def _whole(data: QueryDict, name: str) -> int:
 
 
 def _open(study: Study, data: QueryDict, lead: str) -> str:
-    last, reason = rounds.last_closed(study), data.get("waiver", "").strip()
-    alpha = alpha_of(study, last) if last else None
-    offload(rounds.open_round, study, _whole(data, "round"), alpha, reason and f"{lead}: {reason}")
+    leading.open_round(study, _whole(data, "round"), data.get("waiver", ""), lead)
     return "The round is open. Annotators find it under the same links."
 
 
@@ -72,10 +70,7 @@ def _guidelines(study: Study, data: QueryDict, lead: str) -> str:
 
 
 def _suggest(study: Study, data: QueryDict, lead: str) -> str:
-    predicted = dict(predictions(study.dataset).values_list("item", "spans"))
-    if "on" in data and not predicted:
-        raise InputError("Train a detector and tag the posts first.")
-    offload(rounds.set_suggestions, study, _whole(data, "round"), predicted if "on" in data else {})
+    leading.suggest(study, _whole(data, "round"), "on" in data)
     return f"Suggestions are {'on' if 'on' in data else 'off'}."
 
 

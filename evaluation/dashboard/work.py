@@ -3,7 +3,7 @@
 They import late: the web process only names them, and a helper process loads SciPy and Matplotlib.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.template.loader import render_to_string
 
@@ -14,9 +14,13 @@ from annotation.studies.progress import cached_result, progress_of
 from evaluation.dashboard.layout import page_layout, side_by_side
 from evaluation.dashboard.trace import Trace
 
+if TYPE_CHECKING:
+    from evaluation.stats.alpha import Level
 
-def results(study: Study, with_excluded: bool = False) -> dict[str, Any]:
-    return cached_result(f"results-{with_excluded}", study, lambda: offload(_analyse, study, with_excluded))
+
+def results(study: Study, with_excluded: bool = False, level: "Level" = "ordinal") -> dict[str, Any]:
+    key = f"results-{with_excluded}-{level}"
+    return cached_result(key, study, lambda: offload(_analyse, study, with_excluded, level))
 
 
 def figures(study: Study) -> str:
@@ -36,10 +40,10 @@ def traced_items(study: Study, trace: Trace) -> list[str]:
     return offload(_trace, study, trace)
 
 
-def _analyse(study: Study, with_excluded: bool) -> dict[str, Any]:
+def _analyse(study: Study, with_excluded: bool, level: "Level" = "ordinal") -> dict[str, Any]:
     from evaluation.analysis.stored import analyse_study
 
-    return analyse_study(study, with_excluded=with_excluded).as_plain_data()
+    return analyse_study(study, level, with_excluded).as_plain_data()
 
 
 def _render(study: Study, analysis: dict[str, Any]) -> str:

@@ -1,18 +1,15 @@
 from functools import partial
-from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.access import signed_in, study_for
 from annotation.forms import errors_into
-from annotation.models import Study
-from annotation.offload import offload
-from annotation.studies.progress import cached_result
 from annotation.views.downloads import download
 from evaluation.judges.jobs import create_judging, export_judge, judges_of
 from evaluation.judges.settings import KIND, Judge
 from evaluation.judges.tables import judge_tables
+from evaluation.judges.work import assessments
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
 from generation.jobs.views import job_for, listing
@@ -26,20 +23,12 @@ def judges(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_into(form):
             settings = form.configured(signed_in(request).is_superuser)
             return redirect(enqueue(create_judging(study, settings, form.chosen_queue(not settings.api))))
-    done = judges_of(study).filter(state=Job.State.DONE).values_list("pk", flat=True)
-    found = [cached_result(f"judge-{job}", study, partial(offload, _assess, study, job)) for job in done]
+    found = assessments(study)
     shown = [one | {"tables": list(judge_tables(one["criteria"], study.spec.names))} for one in found]
     unfinished = listing(request, judges_of(study).exclude(state=Job.State.DONE))
     return render(
         request, "evaluation/judges.html", {"study": study, "form": form, "judges": shown} | unfinished
     )
-
-
-def _assess(study: Study, job: int) -> dict[str, Any]:
-    from evaluation.analysis.stored import study_judgments
-    from evaluation.judges.results import assessed
-
-    return assessed(Job.objects.get(pk=job), study_judgments(study))
 
 
 def export(request: HttpRequest, pk: int) -> FileResponse:

@@ -1,13 +1,10 @@
-from typing import Any
-
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.access import study_for
-from annotation.models import Assignment, Study
-from annotation.offload import offload
-from annotation.studies.progress import cached_result
+from annotation.models import Assignment
+from evaluation.quality import work
 
 REPORTS = 100
 
@@ -19,7 +16,7 @@ def quality(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "spec": study.spec,
-        "quality": cached_result("quality", study, lambda: offload(_measure, study)),
+        "quality": work.quality(study),
         "skips": skips.values("unit__item__key", "skip")
         .annotate(times=Count("pk"))
         .order_by("-times", "skip")[:REPORTS],
@@ -28,9 +25,3 @@ def quality(request: HttpRequest, pk: int) -> HttpResponse:
         .order_by("-pk")[:REPORTS],
     }
     return render(request, "evaluation/quality.html", context)
-
-
-def _measure(study: Study) -> dict[str, Any]:
-    from evaluation.quality.habits import rater_quality
-
-    return rater_quality(study)

@@ -7,19 +7,16 @@ from django.contrib.auth.decorators import login_not_required
 from django.db.models import Max
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from annotation import audit
 from annotation.access import signed_in, study_for
 from annotation.bulk import as_json
 from annotation.errors import InputError, listed, validated
 from annotation.forms import errors_into
 from annotation.forms.settings import form_fields
-from annotation.links import absolute, links_are_local
+from annotation.links import links_are_local
 from annotation.models import Study
-from annotation.models.projects import new_token
 from annotation.offload import offload
 from annotation.raters.pages import notice
 from annotation.studies.progress import cached_result
@@ -27,6 +24,7 @@ from annotation.views.downloads import send_file
 from evaluation.judges.jobs import judges_of
 from evaluation.report import FORMATS
 from evaluation.report.notes import Notes
+from evaluation.report.sharing import report_link, share
 
 BODY = "body"
 
@@ -57,20 +55,10 @@ def _cached(study: Study, kind: str) -> str:
     ).decode()
 
 
-def _share(request: HttpRequest, study: Study, on: bool) -> None:
-    Study.objects.filter(pk=study.pk).update(share_token=new_token() if on else None)
-    audit.record(
-        signed_in(request).username, "shared the report of" if on else "revoked the report link of", study
-    )
-    messages.success(
-        request, "Anyone with the link can read the report." if on else "The link no longer works."
-    )
-
-
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     if "share" in request.POST:
-        _share(request, study, request.POST["share"] == "on")
+        messages.success(request, share(study, request.POST["share"] == "on", signed_in(request).username))
         return redirect("report", pk)
     form = forms.Form(request.POST or None, initial=study.datasheet)
     form.fields = form_fields(Notes)
@@ -78,8 +66,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_into(form):
             Study.objects.filter(pk=pk).update(datasheet=validated(Notes, form.cleaned_data).model_dump())
             return redirect("report", pk)
-    link = study.share_token and absolute(reverse("shared_report", args=[study.share_token]))
-    context = {"study": study, "form": form, "link": link, "links_are_local": links_are_local()}
+    context = {"study": study, "form": form, "link": report_link(study), "links_are_local": links_are_local()}
     try:
         context["body"] = _cached(study, BODY)
     except InputError as error:

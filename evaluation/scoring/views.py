@@ -94,14 +94,11 @@ def chart(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponse(offload(work.chart, rows) if rows else "No system has a value.")
 
 
-def _human(job: Job) -> list[Json]:
-    assert job.dataset
-    return [work.human(job, study) | {"pk": study.pk} for study in work.judged_studies(job.dataset)]
-
-
 def human(request: HttpRequest, pk: int) -> HttpResponse:
     view = _view(request, pk)
-    return render(request, "evaluation/scoring/human.html", view | {"studies": _human(view["job"])})
+    return render(
+        request, "evaluation/scoring/human.html", view | {"studies": work.against_people(view["job"])}
+    )
 
 
 def responses(request: HttpRequest, pk: int) -> HttpResponse:
@@ -128,5 +125,4 @@ def export(request: HttpRequest, pk: int) -> HttpResponseBase:
     if request.GET.get("format") != "json":
         return download(request, name, partial(work.export, pk))
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.json") or ""}
-    document = job.result | {"provenance": job.provenance, "human": _human(job)}
-    return JsonResponse(document, headers=headers, json_dumps_params={"indent": 2})
+    return JsonResponse(work.document(job), headers=headers, json_dumps_params={"indent": 2})

@@ -27,7 +27,16 @@ def judged_studies(dataset: Dataset) -> list[Study]:
     return [study for study in launched if study.settings["protocol"] != "cause"]
 
 
-def human(job: Job, study: Study) -> Json:
+def document(job: Job) -> Json:
+    return {**job.result, "provenance": job.provenance, "human": against_people(job)}
+
+
+def against_people(job: Job) -> list[Json]:
+    assert job.dataset
+    return [_human(job, study) | {"pk": study.pk} for study in judged_studies(job.dataset)]
+
+
+def _human(job: Job, study: Study) -> Json:
     return cached_result(f"human-{job.pk}", study, lambda: offload(_correlate, job.pk, study))
 
 

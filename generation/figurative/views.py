@@ -82,10 +82,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     tag = find(request, FigureTag.objects.all(), "response__system__dataset__project", pk)
     if request.POST.get("present") not in ("0", "1"):
         raise InputError("Say whether the sentence holds the figure.")
-    present = request.POST["present"] == "1"
-    tag.corrected = None if present == tag.detected else present
-    tag.corrected_by = signed_in(request).get_username() * (tag.corrected is not None)
-    tag.save(update_fields=["corrected", "corrected_by"])
+    tag.correct(request.POST["present"] == "1", signed_in(request).username)
     dataset = tag.response.system.dataset
     if request.headers.get("HX-Request"):
         return render(

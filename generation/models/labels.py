@@ -27,6 +27,12 @@ class FigureTag(models.Model):
     def present(self) -> bool:
         return self.detected if self.corrected is None else self.corrected
 
+    def correct(self, present: bool, by: str) -> None:
+        """Agreeing with the detector takes a correction back."""
+        self.corrected = None if present == self.detected else present
+        self.corrected_by = by * (self.corrected is not None)
+        self.save(update_fields=["corrected", "corrected_by"])
+
 
 class ImportedCauses(models.Model):
     """Causes that were marked elsewhere. Importing a pair again replaces them."""

@@ -37,7 +37,7 @@ def urls(project, dataset, posts, tiny_model):
     study = make_study(dataset, "cause", raters=["a", "b"], crowd=CROWD)
     arrive(study, PERSON)
     lifecycle.close(finish(study))
-    invite(project)
+    invite(project, "researcher", "owner")
     trained = project.jobs.create(kind="t5", spec={}, state="done", result={"figures": [["Items", "1"]]})
     response = dataset.systems.first().responses.first()
     preview = configure(LoraPlain, "small", {"model": tiny_model}).job_for(posts, "cpu", PREVIEW)

@@ -51,7 +51,7 @@ def test_an_invitation_admits_one_researcher_who_can_be_removed(researcher, proj
 
 
 def test_an_invitation_expires(project, client):
-    link = invite(project).get_absolute_url()
+    link = invite(project, "researcher", "owner").get_absolute_url()
     assert client.get(link).status_code == 200
     Invitation.objects.update(expires=timezone.now() - timedelta(seconds=1))
     assert client.get(link).status_code == 403
@@ -94,7 +94,9 @@ def test_only_an_administrator_makes_a_link_for_someone_else(researcher):
 
 
 def test_an_annotator_finds_their_work_at_home_until_they_are_removed(researcher, project, dataset):
-    (ann := Client()).post(invite(project, "annotator").get_absolute_url(), NEW_ACCOUNT | {"username": "ann"})
+    (ann := Client()).post(
+        invite(project, "annotator", "owner").get_absolute_url(), NEW_ACCOUNT | {"username": "ann"}
+    )
     assert "Nothing has been given to you yet" in ann.get("/").text
     study = make_study(dataset, name="sysA against sysB", raters=["ann", "bob"])
     own, other = (rater.get_absolute_url() for rater in study.raters.order_by("pk"))

@@ -1,9 +1,7 @@
 from argparse import ArgumentParser
-from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from annotation import audit
-from annotation.causes.gold import export_gold, export_tagged
 from annotation.causes.span_files import SPAN_WRITERS
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError
@@ -11,9 +9,7 @@ from annotation.files.writing import replacing
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from annotation.models import Dataset, Study
-from annotation.raters.roster import export_raters
-from annotation.studies.exporting import export_study
-from annotation.studies.preferences import export_pairs
+from annotation.studies.tables import TableName, study_table
 
 
 class Command(SiteCommand):
@@ -56,24 +52,20 @@ class Command(SiteCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         if given["spans"]:
             return self._spans(given)
-        kind = next((kind for kind in ("gold", "tagged", "raters", "pairs") if given[kind]), "")
+        kind: TableName = next((kind for kind in get_args(TableName) if given.get(kind)), "judgments")
         if given["study"] is None:
-            if kind:
+            if kind != "judgments":
                 raise InputError(f"--{kind} needs a study, not a dataset.")
             source: Dataset | Study = (dataset := options.find_dataset(given["dataset"], given))
             export = export_dataset(dataset)
         else:
             source = study = options.find_study(given["study"], given)
-            export = {
-                "gold": partial(export_gold, study),
-                "tagged": partial(export_tagged, study),
-                "raters": partial(export_raters, study, given["platform_ids"]),
-                "pairs": partial(export_pairs, study, given["criterion"]),
-                "": partial(
-                    export_study, study, given["all"], given["platform_ids"], columns=given["columns"]
-                ),
-            }[kind]()
+            chosen = given["all"], given["platform_ids"], given["criterion"], given["columns"]
+            export = study_table(study, kind, *chosen)
         options.write_output(given, export, "jsonl" if kind in ("gold", "pairs") else "csv")
         audit.record_export(
-            audit.COMMAND_LINE, source.project, f"{source.name} {kind}".strip(), export.columns
+            audit.COMMAND_LINE,
+            source.project,
+            f"{source.name} {kind}".removesuffix(" judgments"),
+            export.columns,
         )

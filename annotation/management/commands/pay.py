@@ -6,6 +6,7 @@ from annotation import audit
 from annotation.errors import InputError, quoted
 from annotation.management import options
 from annotation.management.base import SiteCommand
+from annotation.pay.actions import Payer
 from annotation.pay.ledger import Ledger, ledger_of
 from annotation.pay.submissions import read_export, store_submissions
 from annotation.pay.terms import change_terms
@@ -29,24 +30,12 @@ class Command(SiteCommand):
             change_terms(study, **dict(given["set"]))
         if path := given["reconcile"]:
             store_submissions(study, read_export(path.name, path))
-        ledger = ledger_of(study)
-        audit.record(
-            audit.COMMAND_LINE, "exported", study, f"the {given['list'] or 'pay'} list, with platform ids"
-        )
         if given["list"]:
-            self.stdout.write(
-                ledger.bonus_list() if given["list"] == "bonus" else ledger.approval_list(), ending=""
-            )
+            self.stdout.write(Payer(study, audit.COMMAND_LINE).people(given["list"]), ending="")
             return
-        raters = [
-            {"rater": one.rater.name, "platform_id": one.rater.platform_id, "advice": one.advice}
-            | {"why": one.why, "bonus": one.owed}
-            for one in ledger.lines
-        ]
-        mismatches = [{"platform_id": person, "problem": problem} for person, problem in ledger.mismatches]
-        self.report(
-            given, ledger.summary() | {"raters": raters, "mismatches": mismatches}, lambda: _text(ledger)
-        )
+        ledger = ledger_of(study)
+        audit.record(audit.COMMAND_LINE, "exported", study, "the pay list, with platform ids")
+        self.report(given, ledger.as_plain_data(), lambda: _text(ledger))
 
 
 def _text(ledger: Ledger) -> str:

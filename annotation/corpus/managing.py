@@ -1,0 +1,21 @@
+"""Changing or removing a stored dataset."""
+
+from annotation.errors import InputError
+from annotation.models import Dataset
+
+
+def in_use(dataset: Dataset) -> bool:
+    return dataset.studies.exclude(launched=None).exists()
+
+
+def set_kind(dataset: Dataset, kind: str) -> None:
+    if kind not in Dataset.Kind.values or in_use(dataset):
+        raise InputError("How a dataset is shown cannot change once a study on it is launched.")
+    dataset.kind = kind
+    dataset.save(update_fields=["kind"])
+
+
+def delete_dataset(dataset: Dataset) -> None:
+    if dataset.studies.exists():
+        raise InputError("A dataset that a study uses cannot be deleted.")
+    dataset.delete()
