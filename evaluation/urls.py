@@ -4,6 +4,7 @@ from evaluation.ablation import views as ablation
 from evaluation.causes import views as causes
 from evaluation.comparison import views as comparison
 from evaluation.dashboard import views as dashboard
+from evaluation.importing import views as importing
 from evaluation.judges import views as judges
 from evaluation.planning import views as planning
 from evaluation.prelaunch import views as prelaunch
@@ -13,6 +14,8 @@ from evaluation.scoring import views as scoring
 from evaluation.training import views as training
 
 urlpatterns = [
+    path("projects/<int:pk>/upload-judgments/", importing.upload, name="upload_judgments"),
+    path("uploads/<int:pk>/judgments/", importing.preview, name="preview_judgments"),
     path("projects/<int:pk>/models/", training.models, name="models"),
     path("projects/<int:pk>/train/", training.train, name="train"),
     path("models/<int:pk>/download/", training.download, name="download_model"),

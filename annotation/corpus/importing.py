@@ -32,7 +32,10 @@ class Imported:
         name = quoted(self.dataset.name)
         if not self.items and not self.responses:
             return f"Nothing was added: {name} already has everything in this file."
-        return f"Added {counted(self.items, 'item')} and {counted(self.responses, 'response')} to {name}."
+        added = f"Added {counted(self.items, 'item')} and {counted(self.responses, 'response')} to {name}."
+        return (
+            added if self.dataset.has_contexts else f"{added} It has no contexts, so it is for scoring only."
+        )
 
 
 def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "") -> Imported:
@@ -41,16 +44,15 @@ def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "
     if existing := project.datasets.filter(name=name, ready=True).first():
         return _extend(existing, parsed)
     items = list(parsed.items.values())
-    _require_contexts(parsed, items)
-    project.datasets.filter(ready=False, created__lt=timezone.now() - ABANDONED_AFTER).delete()
+    _require_contexts(parsed, [] if parsed.outputs_only else items)
+    project.datasets.filter(ready=False, studies=None, created__lt=timezone.now() - ABANDONED_AFTER).delete()
     dataset = Dataset.objects.create(project=project, name=name, kind=kind or parsed.likely_kind)
     try:
         systems = _systems(dataset, parsed)
         responses = 0
         for start in range(0, len(items), BATCH):
             with transaction.atomic():
-                batch = items[start : start + BATCH]
-                responses += _insert_responses(batch, _insert_items(dataset, batch), systems, {})
+                responses += insert_new(dataset, items[start : start + BATCH], systems)
         dataset.ready = True
         with transaction.atomic():
             dataset.save(update_fields=["ready"])
@@ -60,6 +62,11 @@ def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "
             return import_corpus(project, name, parsed)  # another import took the name meanwhile
         raise
     return Imported(dataset, len(items), responses)
+
+
+def insert_new(dataset: Dataset, items: Sequence[ParsedItem], systems: Mapping[str, int]) -> int:
+    """Returns the number of responses."""
+    return _insert_responses(items, _insert_items(dataset, items), systems, {})
 
 
 def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem]) -> None:
@@ -85,11 +92,12 @@ def _extend(dataset: Dataset, parsed: ParsedFile) -> Imported:
         in_order = zip(stored, parsed.items.values(), strict=True)
         parsed = replace(parsed, items={key: replace(item, key=key) for key, item in in_order})
     new = [item for item in parsed.items.values() if item.key not in stored]
-    _require_contexts(parsed, new)
+    _require_contexts(parsed, [] if parsed.outputs_only and not dataset.has_contexts else new)
     for item in (item for item in parsed.items.values() if item.key in stored):
         for role, value in item.fields.items():
             if not stored[item.key][role]:
-                dataset.items.filter(key=item.key).update(**{role: value})
+                lines = {"lines": len(text_lines(value))} if role == "context" else {}
+                dataset.items.filter(key=item.key).update(**{role: value}, **lines)
             elif not same_field(role, stored[item.key][role], value):
                 cause = f"item {quoted(item.key)} has another {role} in {quoted(dataset.name)}"
                 raise parsed.table.error(item.row, f"{cause}. Import the file as a new dataset")
@@ -149,7 +157,7 @@ def _insert_items(dataset: Dataset, items: Sequence[ParsedItem]) -> dict[str, in
             (
                 dataset.pk,
                 item.key,
-                len(text_lines(item.fields["context"])),
+                len(text_lines(item.fields.get("context", ""))),
                 *(item.fields.get(name, "") for name in ITEM_FIELDS),
             )
             for item in items

@@ -1,13 +1,11 @@
 """Plain text files with a line for each item. Each is one column, named after its file."""
 
 import io
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 
 from annotation.errors import InputError, counted, quoted
-from annotation.files.reading import MAX_COLUMNS, check_size, checked, decode
+from annotation.files.archives import members
+from annotation.files.reading import MAX_COLUMNS, checked, decode
 from annotation.files.table import Table
 
 Text = tuple[str, str]  # a file's name, and what it holds
@@ -15,23 +13,12 @@ COLUMNS = {"src": "context", "source": "context", "contexts": "context", "refs":
 
 
 def unzipped(name: str, data: bytes) -> Iterator[Text]:
-    """Without the hidden files that a Mac adds."""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        check_size(name, sum(part.file_size for part in archive.infolist()))
-        parts = [
-            (PurePosixPath(part.filename).name, part)
-            for part in archive.infolist()
-            if part.filename and not part.is_dir()
-        ]
-        if len(parts := [(own, part) for own, part in parts if not own.startswith(".")]) > MAX_COLUMNS:
-            raise InputError(f"{name} holds {len(parts):,} files; the limit is {MAX_COLUMNS:,}.")
-        for own, part in parts:
-            if PurePosixPath(own).suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
-                raise InputError(f"{quoted(own)} is a table. Import tables one at a time, and not in a zip.")
-            yield own, decode(archive.read(part))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
-        raise InputError(f"{name} is not a readable zip file: {error}.") from None
+    for path, content in members(name, data, MAX_COLUMNS):
+        if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
+            raise InputError(
+                f"{quoted(path.name)} is a table. Import tables one at a time, and not in a zip."
+            )
+        yield path.name, decode(content)
 
 
 def by_line(name: str, files: Sequence[Text]) -> Table:

@@ -54,6 +54,17 @@ class ParsedFile:
     detail_columns: list[str]  # the user's own that describe a response or a reference, not the item
 
     @property
+    def outputs_only(self) -> bool:
+        """Responses beside their references, with no other column of words that could be the context."""
+        others = [index for index, role in enumerate(self.roles) if role in (METADATA, OUTPUTS)]
+        return (
+            {"reference", "response"} <= set(self.roles)
+            and "context" not in self.roles
+            and not self.table.by_line
+            and all(NOT_TEXT.fullmatch(cells[index]) for _, cells in self.table.rows for index in others)
+        )
+
+    @property
     def likely_kind(self) -> str:
         """A guess, which the user can change: posts if the column says so or the texts have paragraphs."""
         named = any(

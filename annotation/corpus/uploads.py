@@ -38,12 +38,12 @@ class Preview:
     examples: list[dict[str, Any]] = field(default_factory=list)
 
 
-def receive(project: Project, *files: "UploadedFile[bytes]") -> Upload:
-    """Several files each have a line per item."""
+def receive(project: Project, *files: "UploadedFile[bytes]", together: str = TOGETHER) -> Upload:
+    """Several files become one zip, called `together`."""
     name, file = files[0].name or "upload", File(files[0])
     check_size(name, sum(one.size or 0 for one in files))
     if len(files) > 1:
-        name, file = TOGETHER, ContentFile(b"")
+        name, file = together, ContentFile(b"")
         pack(((one.name or "", one.read()) for one in files), file)
     for stale in Upload.objects.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(stale)

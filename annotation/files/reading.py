@@ -20,25 +20,40 @@ from annotation.files.table import JsonCell, Row, Table, header_key, row_error
 MAX_BYTES = 1_000_000_000
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
+MAX_DEPTH = 32  # of lists and objects within one value
+TOO_DEEP = f"a value is nested more than {MAX_DEPTH} levels deep, which is the limit"
 HEADER_ROWS = 30  # how far down the header may be
 PARQUET_BATCH = 500
 SEPARATORS = ",;\t|"
 AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
 ESCAPED_COMMA = "_comma_"
+UNWRITTEN = ["Approve", "Reject"]  # MTurk ends its header with these, and gives them no cells
+PIECE = 1 << 20
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
     """Read a file whose header is the row with the most `known` names (as `header_key` spells them)."""
     name = name or path.name
-    suffix = Path(name).suffix.lower()
-    data = read_bytes(path, name)
-    if suffix == ".xlsx":
-        return _from_grid(name, _sheet_rows(name, data), known)
-    if suffix == ".parquet":
-        return from_records(name, _parquet_records(name, data))
-    text = decode(data)
-    if suffix in (".jsonl", ".ndjson", ".json") or text[:100].lstrip().startswith('{"'):
-        return from_records(name, _json_records(name, text))
+    return as_table(name, content_of(name, read_bytes(path, name)), known)
+
+
+def content_of(name: str, data: bytes) -> str | bytes:
+    """Text, unless the name says that it is a binary format."""
+    return data if Path(name).suffix.lower() in (".xlsx", ".parquet") else decode(data)
+
+
+def is_json(name: str, text: str) -> bool:
+    return Path(name).suffix.lower() in (".jsonl", ".ndjson", ".json") or text[:100].lstrip().startswith('{"')
+
+
+def as_table(name: str, text: str | bytes, known: Collection[str]) -> Table:
+    if isinstance(text, bytes):
+        if name.lower().endswith(".xlsx"):
+            return _from_grid(name, _sheet_rows(name, text), known)
+        return from_records(name, _parquet_records(name, text))
+    if is_json(name, text):
+        return from_records(name, json_records(name, text))
     if "\0" in text[:100]:
         raise InputError(
             f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL, XLSX or Parquet."
@@ -75,13 +90,20 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """With line ends as \\n. It goes by pieces, since a StringIO takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = found.end() if (found := LINE_END.search(text, start + PIECE)) else len(text)
+        yield from io.StringIO(text[start:end], newline=None)
+        start = end
+
+
 def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) -> Iterator[Row]:
     csv.field_size_limit(MAX_BYTES)
     number = 0
     try:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=spaced, strict=True
-        )
+        reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=spaced, strict=True)
         for number, cells in enumerate(reader, 1):
             yield number, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
     except csv.Error as error:
@@ -91,7 +113,7 @@ def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) 
 
 def _empathetic_dialogues_rows(name: str, text: str) -> Iterator[Row]:
     """That corpus quotes nothing, so a CSV reader loses rows. Its ninth field, of candidates, is dropped."""
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(lines_of(text), 1):
         cells = line.rstrip("\n").split(",")
         if len(cells) > 8 and (len(cells) > 9 or "|" not in cells[8]):
             raise row_error(
@@ -136,6 +158,15 @@ def _parquet_records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from None
 
 
+def check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (one.values() if isinstance(one, dict) else one for one in level)
+        if not (level := [one for one in chain.from_iterable(inner) if isinstance(one, list | dict)]):
+            return
+    raise ValueError(TOO_DEEP)
+
+
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return with_lf(value)
@@ -144,6 +175,7 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return with_lf(decode(value))
     if isinstance(value, list | dict):
+        check_depth(value)
         return JsonCell(orjson.dumps(value, default=str).decode())
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -166,49 +198,64 @@ def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
         raise InputError(f"{name} is empty.")
     start = _find_header(top, known)[1]
     header_row, header = top[start][0], [cell.strip() for cell in top[start][1]]
+    if header[-2:] == UNWRITTEN and any(len(cells) == len(header) - 2 for _, cells in top[start + 1 :]):
+        header = header[:-2]
+        top, filled = (
+            top[: start + 1],
+            ((n, row[: len(header)]) for n, row in chain(top[start + 1 :], filled)),
+        )
     width = max((index for index, column in enumerate(header) if column), default=0) + 1
     # A column without a name, such as a row index that pandas wrote, is dropped.
     named = [index for index, column in enumerate(header) if column]
 
     def body() -> Iterator[Row]:
+        seen: dict[str, str] = {}  # equal cells share one string
         for number, cells in chain(top[start + 1 :], filled):
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 hint = ". Put a cell that holds the separator in double quotes" if len(cells) > width else ""
                 raise row_error(name, number, f"{len(cells)} cells, but the header has {width}{hint}")
             if cells[0] != header[0] or list(cells) != header:  # files joined end to end repeat the header
-                yield number, cells if len(cells) == len(named) else [cells[index] for index in named]
+                own = cells if len(cells) == len(named) else [cells[index] for index in named]
+                yield number, tuple(map(seen.setdefault, own, own))
 
     return checked(name, [header[index] for index in named], body(), header_row)
 
 
-def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
     line = 0
     try:
         if re.match(r"\s*\[", text):
             yield from enumerate(orjson.loads(text), 1)
             return
-        for line, source in enumerate(io.StringIO(text, newline=None)):
+        for line, source in enumerate(lines_of(text)):
             if source.strip():
                 yield line + 1, orjson.loads(source.rstrip())
     except orjson.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg}). Each line must be one whole object"
+        cause = TOO_DEEP if "depth" in error.msg or "recursion" in error.msg else cause
         raise row_error(name, line + error.lineno, cause) from None
 
 
 def from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
     columns: dict[str, None] = {}
-    rows = []
+    rows, seen = list[Row](), dict[str, str]()
     for number, record in records:
         if not isinstance(record, dict):
             raise row_error(name, number, 'expected an object, such as {"item_id": "1", "context": "…"}')
         try:
             cells = {key.strip(): _as_text(value) for key, value in record.items() if key.strip()}
-        except orjson.JSONEncodeError:
-            raise row_error(name, number, "a value is nested more than 254 levels deep") from None
+        except (ValueError, orjson.JSONEncodeError) as error:
+            raise row_error(name, number, str(error)) from None
         columns.update(dict.fromkeys(cells))
+        if len(columns) > MAX_COLUMNS:
+            break
         if any(cells.values()):
-            rows.append((number, cells))
-    body = ((number, [cells.get(column, "") for column in columns]) for number, cells in rows)
+            own = (cells.get(column, "") for column in columns)
+            rows.append((number, tuple(seen.setdefault(c, c) if type(c) is str else c for c in own)))
+    width = len(columns)
+    body = (
+        row if len(row[1]) == width else (row[0], (*row[1], *[""] * (width - len(row[1])))) for row in rows
+    )
     return checked(name, list(columns), body, 1)
 
 

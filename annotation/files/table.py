@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from annotation.errors import InputError, listed, quoted
 
@@ -40,6 +41,16 @@ class Table:
     def error(self, row: int, cause: str) -> InputError:
         return row_error(self.name, row, cause)
 
+    def place(self, row: int) -> str:
+        return f"row {row}"
+
+    def refusal(self, problems: Iterable[tuple[int, str]]) -> InputError:
+        """One error that lists the first of these rows, with their causes."""
+        lines = [str(self.error(*problem)) for problem in islice(problems, LISTED_PROBLEMS + 1)]
+        return InputError(
+            "\n".join(lines[:LISTED_PROBLEMS] + ["There are more."] * len(lines[LISTED_PROBLEMS:]))
+        )
+
     def read_rows(self, read: Callable[[int, Sequence[str]], None]) -> None:
         """Raises one error, which lists the first rows on which `read` raised ValueError."""
         problems = []
@@ -47,15 +58,22 @@ class Table:
             try:
                 read(number, cells)
             except ValueError as error:
-                problems.append(str(self.error(number, str(error))))
+                problems.append((number, str(error)))
                 if len(problems) > LISTED_PROBLEMS:
-                    problems[-1] = "There are more."
                     break
         if problems:
-            raise InputError("\n".join(problems))
+            raise self.refusal(problems)
+
+    def require(self, roles: Mapping[int, str], *needed: str) -> None:
+        for role in needed:
+            if role not in roles.values():
+                raise self.missing(role)
 
     def missing(self, role: str) -> InputError:
         return self.error(self.header_row, f"no column for {role}. The columns are {listed(self.columns)}")
+
+    def has(self, name: str) -> bool:
+        return header_key(name) in map(header_key, self.columns)
 
     def column(self, name: str) -> int:
         for matches in (lambda column: column == name, lambda column: header_key(column) == header_key(name)):

@@ -30,6 +30,11 @@ class Dataset(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])
 
+    @property
+    def has_contexts(self) -> bool:
+        """Outputs and judgments can come without the texts that they answer."""
+        return self.items.filter(lines__gt=0).exists()
+
     def system_ids(self) -> dict[str, int]:
         """The finished systems by name, oldest first."""
         return dict(self.systems.filter(ready=True).order_by("pk").values_list("name", "pk"))

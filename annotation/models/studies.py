@@ -5,10 +5,18 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.errors import InputError, quoted
 from annotation.models.corpus import Dataset, Item
 from annotation.models.projects import Project, new_token
 from annotation.names import MAX_NAME
-from annotation.studies.spec import StudySpec
+from annotation.studies.spec import ImportedSpec, StudySpec
+
+IMPORTING = "importing"  # the state of a study that is still being written
+
+
+class FinishedStudies(models.Manager["Study"]):
+    def get_queryset(self) -> "models.QuerySet[Study]":
+        return super().get_queryset().exclude(state=IMPORTING)
 
 
 class Study(models.Model):
@@ -33,6 +41,9 @@ class Study(models.Model):
     created = models.DateTimeField(default=timezone.now)
     launched = models.DateTimeField(null=True)
     closed = models.DateTimeField(null=True)
+    imported = models.JSONField(null=True)  # of judgments made elsewhere: their files, and what those gave
+
+    objects = FinishedStudies()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_study_per_name")]
@@ -42,13 +53,22 @@ class Study(models.Model):
 
     @property
     def spec(self) -> StudySpec:
-        return StudySpec.model_validate(self.settings)
+        return (ImportedSpec if self.imported else StudySpec).model_validate(self.settings)
+
+    def require_own(self, what: str) -> None:
+        if self.imported:
+            raise InputError(f"{quoted(self.name)} holds judgments made elsewhere, so it has no {what}.")
 
     @property
     def caveats(self) -> dict[str, list[str]]:
         """By system: what its results must be read with, such as that it was given gold causes."""
         own = self.dataset.systems.filter(name__in=self.settings["systems"]).order_by("pk")
         return {name: found for name, found in own.values_list("name", "provenance__caveats") if found}
+
+    @property
+    def has_responses(self) -> bool:
+        """Imported judgments can lack the texts that they are about."""
+        return self.dataset.systems.filter(name__in=self.settings["systems"]).exists()
 
     @property
     def has_simulated_raters(self) -> bool:

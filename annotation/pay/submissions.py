@@ -22,6 +22,7 @@ ALIASES = {
     "seconds": ["Time taken"],
 }
 THOUSANDS = re.compile(r"\s|,(?=\d{3}\b)|\.(?=\d{3},)")
+REQUIRED = [ALIASES[role][0] for role in ("participant", "key", "status")]
 SHORTEST, LONGEST = 5, 10**7  # seconds
 
 
@@ -50,9 +51,7 @@ def as_submission(participant: str, key: str, status: str, code: str = "", secon
 def read_export(name: str, path: Path) -> list[Submission]:
     table = read_table(path, vocabulary(ALIASES), name)
     roles = table.roles(ALIASES, {})
-    for role in ("participant", "key", "status"):
-        if role not in roles.values():
-            raise table.missing(ALIASES[role][0])
+    table.require({index: ALIASES[role][0] for index, role in roles.items()}, *REQUIRED)
     found = []
     for number, row in table.rows:
         found.append(one := as_submission(**{role: str(row[index]) for index, role in roles.items()}))

@@ -42,6 +42,7 @@ class UnitPlan:
 class Protocol(ABC):
     key: ClassVar[str]
     title: ClassVar[str]
+    imported_title: ClassVar[str]
     summary: ClassVar[str]
     instruction: ClassVar[str]  # one line above every task
     guidelines: ClassVar[str]

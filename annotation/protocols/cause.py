@@ -19,6 +19,7 @@ MAX_COMMENT = 2000
 class Cause(Protocol):
     key = "cause"
     title = "Cause annotation"
+    imported_title = "Marked sentences"
     summary = "Annotators read a post beside one reply, and mark the sentences that prompted that reply."
     instruction = "What prompted this reply?"
     guidelines = (
@@ -90,9 +91,10 @@ class Cause(Protocol):
         sentences, reply_id = screen.detail["sentences"], "".join(sources[pk].reply_id for pk in screen.shown)
         notes = int("no_cause" in answer), int("flagged" in answer), answer.get("comment", "")
         judged = answer["spans"] or "no_cause" in answer  # a flag alone leaves a gap, not a row of zeros
+        gaps = set(answer.get("gaps", ()))  # sentences that an imported table has no label for
         for number, marks in enumerate(by_sentence(sentences, answer["spans"])):
             start, end = sentences[number]
-            cause = int(bool(marks)) if judged else None
+            cause = int(bool(marks)) if judged and number not in gaps else None
             yield number, cause, reply_id, start, end, screen.context[start:end], as_json(marks), *notes
 
     def expect(self, spec: StudySpec, item: KnownItem) -> Json:

@@ -25,6 +25,7 @@ INDEX, CONTEXT, PICK, KEY = "Index #", "Speaker text", "Most Supportive", "Key"
 
 
 def _visitor(rater: Rater) -> Visitor:
+    rater.study.require_own("workbooks")
     if rater.platform_id or rater.study.spec.protocol == "cause":
         raise InputError("Workbooks are for the named raters of an A/B test or a rating study.")
     if rater.step not in ("", Rater.Step.SURVEY) or rater.exclusion or not rater.tasks:

@@ -34,6 +34,7 @@ def has_answers(study: Study) -> bool:
 
 @transaction.atomic
 def amend(study: Study, changes: dict[str, Any], reason: str, actor: str) -> None:
+    study.require_own("plan to change")
     lock_team(study)
     study.refresh_from_db()
     if study.state == Study.State.DRAFT:

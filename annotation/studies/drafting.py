@@ -115,8 +115,14 @@ def _check_rounds(spec: StudySpec) -> None:
 
 def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) -> Study:
     """Create a draft, or change one. Raters who stay keep their links."""
+    if study:
+        study.require_own("design to edit")
     spec = complete(spec)
     select_items(dataset, spec, spec.systems)
+    if not dataset.has_contexts:
+        raise InputError(
+            f"{quoted(dataset.name)} has no contexts to show raters. Import them under its name."
+        )
     earlier = list(dataset.project.studies.exclude(name=spec.name).values_list("name", flat=True))
     if unknown := [name for name in (spec.crowd.keep_out if spec.crowd else []) if name not in earlier]:
         raise InputError(

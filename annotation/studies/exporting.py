@@ -47,7 +47,9 @@ def export_study(
     if not everything:
         excluded = ~Q(assignment__rater__exclusion="") if with_excluded else Q()
         judgments = judgments.filter(Q(assignment__seat__isnull=False) | excluded)
-    found = judgments.order_by("assignment__unit__item", "assignment__unit__number", "assignment__rater")
+    by_item = ("assignment__unit__item", "assignment__unit__number", "assignment__rater")
+    found = judgments.order_by(*(["assignment"] if study.imported else by_item))
+    dated = not study.imported or study.imported["dated"]
     own = ("answer", "seconds", "revision", "created", "assisted", "guidelines")
     answers = found.values(*own, **{name: F(path) for name, path in FIELDS.items()})
     added = ["seconds", "revision", "answered_at", "simulated"]
@@ -64,15 +66,16 @@ def export_study(
         for stored in answers.iterator():
             given: dict[str, Any] = {
                 **stored,
-                "answered_at": stored["created"].isoformat("T", "seconds"),
-                "raters_per_item": spec.raters_per_item,
+                "answered_at": stored["created"].isoformat("T", "seconds") if dated else None,
+                "raters_per_item": spec.raters_per_item or None,
                 "ended_at_look": study.stopped_at or LOOKS,
             }
             given["counted"] = given["seat"] is not None
             rest = [int(given[name]) if type(given[name]) is bool else given[name] for name in added]
             rest += (column.get(given["item_id"], "") for column in of_items)
             screen = Screen(given["context"], given["shown"], given["detail"])
-            for row in protocol.rows(spec, screen, given["answer"], sources):
+            # Imported scores and choices are kept as their rows, since they fit no screen of ours.
+            for row in given["answer"].get("rows") or protocol.rows(spec, screen, given["answer"], sources):
                 yield given["item_id"], given["rater"], *row, *rest
 
     return Export(

@@ -21,6 +21,8 @@ def export_pairs(study: Study, criterion: str = "") -> Export:
     spec = study.spec
     if spec.protocol != "ab":
         raise InputError(f"{quoted(study.name)} is not an A/B test, so it has no preference pairs.")
+    if not study.has_responses:
+        raise InputError(f"{quoted(study.name)} was imported without its responses, so it has no pairs.")
     keys = [one.key for one in spec.criteria]
     if (criterion := criterion or (spec.primary.criterion if spec.primary else keys[0])) not in keys:
         raise InputError(f"The criterion must be one of {listed(keys)}.")
@@ -45,7 +47,7 @@ def export_pairs(study: Study, criterion: str = "") -> Export:
         prompts = dict(study.units.values_list("item__key", "item__context"))
         for (key, a, b), own in votes.items():
             for won, lost in ((a, b), (b, a)):
-                if 2 * own[won] > own.total():
+                if 2 * own[won] > own.total() and (key, won) in texts and (key, lost) in texts:
                     pair = prompts[key], texts[key, won], texts[key, lost]
                     yield [
                         *pair,

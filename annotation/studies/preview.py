@@ -57,6 +57,7 @@ def study_size(study: Study) -> Size:
 
 def preview_tasks(study: Study) -> list[Json]:
     """The start of the first rater's list, in the shape that their browser gets."""
+    study.require_own("page for raters")
     spec = study.spec
     plan = plan_study(study.dataset, spec)
     seats = (plan.lists[0] if plan.lists else []) or [(number, 0) for number in range(len(plan.units))]

@@ -1,6 +1,7 @@
 """What a study asks, of whom, about which items. A TOML file and the study form both yield one."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
@@ -47,6 +48,10 @@ class Criterion(Settings):
     @classmethod
     def _from_key_alone(cls, data: Any) -> Any:
         return {"key": data} if isinstance(data, str) else data
+
+    @property
+    def points(self) -> Sequence[float]:
+        return range(self.low, self.high + 1)
 
     @model_validator(mode="after")
     def _check_scale(self) -> Self:
@@ -192,3 +197,27 @@ class StudySpec(Selection):
     def is_primary(self, criterion: str, *systems: str) -> bool:
         primary = self.primary
         return bool(primary and primary.criterion == criterion and set(systems) <= {primary.a, primary.b})
+
+
+class ImportedCriterion(Criterion):
+    """On any numeric scale. Unless the file gave its ends, they are the lowest and highest scores."""
+
+    low: int | float = 0  # type: ignore[assignment]
+    high: int | float = 0  # type: ignore[assignment]
+    scores: list[int | float] = []  # empty where there are too many to list
+
+    @property
+    def points(self) -> Sequence[float]:
+        return self.scores
+
+    @model_validator(mode="after")
+    def _check_scale(self) -> Self:
+        return self
+
+
+class ImportedSpec(StudySpec):
+    """What a file of judgments shows of its study. Nobody is asked anything under it."""
+
+    systems: list[str] = []
+    criteria: list[ImportedCriterion] = []  # type: ignore[assignment]
+    raters_per_item: int = 0  # as planned; 0 if the file does not say

@@ -34,11 +34,13 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
+    study.require_own("design to edit")
     return _form_page(request, study.dataset, study.spec, study)
 
 
 def crowd(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
+    study.require_own("crowd")
     form = CrowdForm(study, request.POST or None)
     if form.is_valid():
         with errors_into(form):
@@ -48,6 +50,7 @@ def crowd(request: HttpRequest, pk: int) -> HttpResponse:
 
 def amend(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
+    study.require_own("plan to change")
     form = AmendmentForm(study, request.POST or None)
     if form.is_valid():
         with errors_into(form):

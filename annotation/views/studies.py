@@ -71,7 +71,11 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             rater = managing.add(study, request.POST.get("name", ""), actor)
             messages.success(request, f"{rater.name} has taken {rater.tasks} of the free seats.")
         elif action == "delete":
-            lifecycle.delete_draft(study)
+            if study.imported:
+                offload(lifecycle.delete_imported, study)
+                audit.record(actor, "deleted an imported study of", study.project, study.name)
+            else:
+                lifecycle.delete_draft(study)
             return redirect(study.project)
         else:
             raise Http404

@@ -10,11 +10,11 @@ import numpy as np
 from annotation.corpus.columns import OF_ITEM
 from annotation.errors import InputError, quoted
 from annotation.files.table import Table
+from annotation.judgments.roles import ALIASES
 from annotation.names import name_key
 from evaluation.analysis import cells
 from evaluation.analysis.families import members
 from evaluation.analysis.judgments import Judgments
-from evaluation.analysis.loading import ALIASES
 from evaluation.analysis.ratings import Mean, mean_scores
 from evaluation.stats.alpha import Alpha, krippendorff_alpha
 from evaluation.stats.basics import MIN_ITEMS

@@ -9,13 +9,14 @@ from typing import TypeVar
 import numpy as np
 
 from annotation.errors import listed, quoted
-from annotation.files.table import Table
+from annotation.files.table import LISTED_PROBLEMS, Table
+from annotation.judgments.roles import ORIGIN
 from annotation.names import name_key
 from evaluation.stats.basics import Codes, Values
 
 Parsed = TypeVar("Parsed", bound=Hashable)
 
-GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "{}"}
 FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 MAX_SCORE = 1e12
 
@@ -82,6 +83,11 @@ class Columns:
     def __contains__(self, role: str) -> bool:
         return role in self.index
 
+    def source(self, row: int, index: int) -> str:
+        """The column of the user's file that a cell came from."""
+        made = ORIGIN in self and self.table.columns[index] in ("score", "winner")
+        return self.rows[row][self.index[ORIGIN]] if made else self.table.columns[index]
+
     def parse(self, roles: Sequence[str], parse: Callable[..., Parsed]) -> tuple[Codes, list[Parsed]]:
         """For each row, an index into the distinct results of `parse(*cells)`, in order of appearance."""
         if missing := [role for role in roles if role not in self]:
@@ -91,14 +97,21 @@ class Columns:
         distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         codes = np.fromiter(map(distinct.__getitem__, cells), np.int64, len(cells))
         results: dict[Parsed, int] = {}
-        merged = []
+        merged, problems = [], dict[int, str]()
         for cell, code in distinct.items():
             try:
                 result = parse(*(str(part).strip() for part in (cell if len(roles) > 1 else [cell])))
             except ValueError as error:
-                row = self.table.rows[int(np.argmax(codes == code))][0]
-                raise self.table.error(row, f"{self.table.columns[indexes[0]]} {error}") from None
-            merged.append(results.setdefault(result, len(results)))
+                problems[code] = str(error)
+                if len(problems) > LISTED_PROBLEMS:
+                    break
+            else:
+                merged.append(results.setdefault(result, len(results)))
+        if problems:
+            raise self.table.refusal(
+                (self.table.rows[n][0], f"{self.source(int(n), indexes[0])} {problems[codes[n]]}")
+                for n in np.flatnonzero(np.isin(codes, list(problems)))
+            )
         return np.array(merged, dtype=np.int64)[codes], list(results)
 
     def numbers(self, role: str, parse: Callable[[str], float] = number) -> Values:

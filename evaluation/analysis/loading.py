@@ -9,54 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import read_table
-from annotation.files.table import Table, header_key, vocabulary
+from annotation.files.table import Table, header_key
+from annotation.judgments.layouts import read_judgments
+from annotation.judgments.roles import ALIASES
 from annotation.names import TIE, name_key
 from annotation.studies.spec import LOOKS, MOST_SUPPORTIVE
 from evaluation.analysis import cells
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import DRAW, LOSS, WIN, Judgments, Rows
-from evaluation.analysis.wide import lengthened
 from evaluation.stats.basics import Codes, Values, combine
 
-ALIASES = {
-    "item_id": ["item_id", "item", "post_id", "post", "dialog_id", "dialogue_id", "id"],
-    "rater": ["rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"],
-    "criterion": ["criterion", "question", "aspect", "dimension"],
-    "system": ["system", "model", "model_type"],
-    "score": ["score", "rating"],
-    "system_a": ["system_a", "model_a"],
-    "system_b": ["system_b", "model_b"],
-    "winner": ["winner", "choice", "preference"],
-    "sentence": ["sentence_index", "sentence"],
-    "cause": ["cause", "is_cause", "is_trigger"],
-    **{
-        role: [role]
-        for role in (
-            "reply_id",
-            "position",
-            "primary",
-            "scale_min",
-            "scale_max",
-            "raters_per_item",
-            "simulated",
-            "counted",
-            "assisted",
-            "model_labelled",
-            "ended_at_look",
-            "length",
-            "length_a",
-            "length_b",
-        )
-    },
-}
-TIES = {TIE, "tied", "draw", "equal"}
+TIES = {TIE, "tied", "draw", "equal", "equally good", "equally bad"}
 NO_CHOICE = cells.GAPS - {"none", "-"}  # those two could mean a tie
 SIDES = {
     f"{prefix}{side}": value
     for prefix in ("", "system", "model")
     for side, value in (("a", WIN), ("b", LOSS))
-}
+} | {"first": WIN, "second": LOSS}
 
 
 class NoJudgmentsError(InputError):
@@ -64,30 +33,36 @@ class NoJudgmentsError(InputError):
 
 
 def read_judgment_table(path: Path, chosen: Mapping[str, str]) -> Table:
-    table = read_table(path, vocabulary(ALIASES, chosen))
-    roles = table.roles(ALIASES, chosen).values()
-    return table if {*roles} & {"score", "winner", "cause", "system"} else lengthened(table, ALIASES)
+    return read_judgments([path], chosen)
 
 
 def load_judgments(
     table: Table, chosen: Mapping[str, str], scale: Sequence[str] = (), by_model: bool = False
 ) -> Judgments:
     """People's rows, or with `by_model` the model-labelled ones. The two are never pooled."""
-    columns = Columns(table, table.roles(ALIASES, chosen))
+    judgments, kept = check_judgments(Columns(table, table.roles(ALIASES, chosen)), scale, by_model)
+    return replace(judgments, rows=judgments.rows.where(kept))
+
+
+def check_judgments(
+    columns: Columns, scale: Sequence[str], by_model: bool = False
+) -> tuple[Judgments, Codes]:
+    """A judgment for each row of the table, and the indexes of those that count."""
+    table = columns.table
     if not any(role in columns for role in ("score", "winner", "cause")):
         raise table.missing("score (ratings), winner (A/B) or cause")
     item, items = cells.in_natural_order(*columns.parse(["item_id"], cells.name))
     rater, raters = cells.in_natural_order(*columns.parse(["rater"], cells.first_spelling()))
     criterion, criteria = _criteria(columns)
-    position, length = columns.optional("position"), columns.optional("length")
+    position, length = columns.optional("position"), lengths(columns, "")
 
     def rows(subject: Codes, value: Values) -> Rows:
         return Rows(item, rater, criterion, subject, value, position, length)
 
     if "winner" in columns and ("system_a" in columns or "score" not in columns):
-        subject, pairs, value, flipped = _choices(columns)
+        subject, pairs, value, flipped = _choices(columns, scale)
         position = np.where(flipped, 1 - position, position)
-        length = (columns.optional("length_a") - columns.optional("length_b")) * np.where(flipped, -1, 1)
+        length = (lengths(columns, "_a") - lengths(columns, "_b")) * np.where(flipped, -1, 1)
         systems = list(dict.fromkeys(system for pair in pairs for system in pair))
         judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
     elif "score" in columns:
@@ -110,9 +85,48 @@ def load_judgments(
         raise NoJudgmentsError(
             f"{table.name} has no judgments: every answer is empty, assisted or not counted."
         )
+    judgments = _as_answered(judgments, given)
     kept = _without_repeats(table, judgments, given)
     _check_picks(table, judgments, kept)
-    return replace(_with_design(judgments, columns), rows=judgments.rows.where(kept))
+    return _with_design(judgments, columns), kept
+
+
+def lengths(columns: Columns, side: str) -> Values:
+    """As the table gives them, or else those of its responses."""
+    if f"length{side}" in columns or (index := columns.index.get(f"response{side}")) is None:
+        return columns.optional(f"length{side}")
+    return np.fromiter((len(row[index]) for row in columns.rows), float, len(columns.rows))
+
+
+def by_answer(judgments: Judgments, indexes: Codes) -> tuple[Codes, Codes]:
+    """These rising indexes with each rater's answer to one screen together, and where each answer starts."""
+    rows = judgments.rows
+    parts = [rows.item, rows.rater, *[rows.subject] * (judgments.kind == "ab")]
+    answer = combine(*(part[indexes] for part in parts))
+    first = np.unique(answer, return_index=True)[1][answer]
+    order = np.argsort(first, kind="stable")
+    return indexes[order], np.flatnonzero(np.diff(first[order], prepend=-1))
+
+
+def _as_answered(judgments: Judgments, given: Codes) -> Judgments:
+    """Lists criteria and systems as they first come in whole answers, so that a study's export keeps them."""
+    if judgments.kind == "cause":
+        return judgments
+    rows, order = judgments.rows, by_answer(judgments, given)[0]
+
+    def listing(codes: Codes, names: list[str]) -> tuple[Codes, list[str]]:
+        first = np.full(len(names), len(order))
+        np.minimum.at(first, codes[order], np.arange(len(order)))
+        ranked = np.argsort(first, kind="stable")
+        return np.argsort(ranked)[codes], [names[code] for code in ranked]
+
+    criterion, criteria = listing(rows.criterion, judgments.criteria)
+    rated = judgments.kind == "rating"
+    subject, systems = (
+        listing(rows.subject, judgments.systems) if rated else (rows.subject, judgments.systems)
+    )
+    rows = replace(rows, criterion=criterion, subject=subject)
+    return replace(judgments, rows=rows, criteria=criteria, systems=systems)
 
 
 def _criteria(columns: Columns) -> tuple[Codes, list[str]]:
@@ -130,20 +144,27 @@ def _sentence(sentence: str, reply: str = "") -> tuple[str, str]:
     return cells.name(sentence).removesuffix(".0"), reply
 
 
-def _choices(columns: Columns) -> tuple[Codes, list[tuple[str, str]], Values, Codes]:
+def _choices(columns: Columns, scale: Sequence[str]) -> tuple[Codes, list[tuple[str, str]], Values, Codes]:
     """Each pair keeps the order of its first row; later rows that have it reversed are flipped."""
     spelling = cells.first_spelling()
     pairs: dict[tuple[str, str], int] = {}
+    if len(scale) not in (0, 2, 3):
+        raise InputError(
+            "For A/B choices, the scale is the labels of the first, a tie and the second: 1,0,2."
+        )
+    outcomes = (WIN, DRAW, LOSS) if len(scale) == 3 else (WIN, LOSS)
+    labelled = dict(zip(map(name_key, scale), outcomes, strict=False))
 
     def choice(winner: str, a: str, b: str) -> tuple[int, float, bool]:
         if not a or not b or name_key(a) == name_key(b):
             raise ValueError(f"needs two different systems in system_a and system_b, not {listed([a, b])}")
         a, b = spelling(a), spelling(b)
         named = {name_key(a): WIN, name_key(b): LOSS}
-        meanings = dict.fromkeys(NO_CHOICE, math.nan) | dict.fromkeys(TIES, DRAW) | named
+        meanings = dict.fromkeys(NO_CHOICE, math.nan) | dict.fromkeys(TIES, DRAW) | named | labelled
         value = meanings.get(name_key(winner), SIDES.get(header_key(winner)))
         if value is None:
-            raise ValueError(f"{quoted(winner)} is not one of {listed([a, b, TIE])}")
+            advice = ". Give the labels of the first, a tie and the second as --scale" * winner.isdigit()
+            raise ValueError(f"{quoted(winner)} is not one of {listed([a, b, TIE])}{advice}")
         if (b, a) in pairs:
             return pairs[b, a], 0.0 - value, True
         return pairs.setdefault((a, b), len(pairs)), value, False
@@ -161,11 +182,15 @@ def _without_repeats(table: Table, judgments: Judgments, given: Codes) -> Codes:
     rows = judgments.rows.where(given)
     question = combine(rows.item, rows.rater, rows.criterion, rows.subject)
     first = np.unique(question, return_index=True)[1]
-    for clash in np.flatnonzero(rows.value != rows.value[first[question]])[:1]:
-        earlier = table.rows[given[first[question[clash]]]][0]
+
+    def problem(clash: int) -> tuple[int, str]:
+        earlier = table.place(table.rows[given[first[question[clash]]]][0])
         rater, item = judgments.raters[rows.rater[clash]], judgments.items[rows.item[clash]]
-        cause = f"rater {quoted(rater)} answered this for item {quoted(item)} differently in row {earlier}"
-        raise table.error(table.rows[given[clash]][0], cause)
+        cause = f"rater {quoted(rater)} answered this for item {quoted(item)} differently in {earlier}"
+        return table.rows[given[clash]][0], cause
+
+    if len(clashes := np.flatnonzero(rows.value != rows.value[first[question]])):
+        raise table.refusal(map(problem, map(int, clashes)))
     return given[first]
 
 

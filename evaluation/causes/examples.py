@@ -15,9 +15,9 @@ from annotation.causes.pairs import Pair
 from annotation.errors import quoted
 from annotation.files.reading import read_table
 from annotation.files.table import vocabulary
+from annotation.judgments.roles import ALIASES as JUDGMENT_ALIASES
 from annotation.models import Study
 from evaluation.analysis import cells
-from evaluation.analysis.loading import ALIASES as JUDGMENT_ALIASES
 
 Labels = list[bool]
 

@@ -38,6 +38,7 @@ def study_charts(study: int | None, spec: StudySpec, analysis: Json) -> Iterator
         )
         if means:
             yield Placed(f"means-{index}", f"{name}: mean and 95% interval", _means(link, criterion, means))
+        if means and criterion.points:
             scores = _distributions(link, criterion, means)
             yield Placed(f"scores-{index}", f"{name}: scores given", scores, score_legend(criterion))
         if pairs:
@@ -69,15 +70,16 @@ def _means(link: Link, criterion: Criterion, means: list[Json]) -> Chart:
     for mean in means:
         url = link(criterion=criterion.key, system=mean["system"])
         rows.append(Dot(f"{mean['system']}: {mean['mean']:.2f}", mean["mean"], mean["ci"], url))
-    return dots(rows, (criterion.low, criterion.high))
+    margin = criterion.low == criterion.high  # an imported criterion with one score throughout
+    return dots(rows, (criterion.low - margin, criterion.high + margin))
 
 
 def _distributions(link: Link, criterion: Criterion, means: list[Json]) -> Chart:
-    def segment(mean: Json, score: int) -> Segment:
+    def segment(mean: Json, score: float) -> Segment:
         url = link(criterion=criterion.key, system=mean["system"], score=score)
-        return Segment(mean["distribution"].get(str(score), 0), score_colour(criterion, score), url)
+        return Segment(mean["distribution"].get(f"{score:g}", 0), score_colour(criterion, score), url)
 
-    scale = range(criterion.low, criterion.high + 1)
+    scale = criterion.points
     return stacked_bars([Bar(mean["system"], [segment(mean, score) for score in scale]) for mean in means])
 
 

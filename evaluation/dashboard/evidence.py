@@ -16,7 +16,7 @@ from evaluation.dashboard.trace import Trace
 class Block:
     """One table of an item: some responses, then a line per question with a column per rater."""
 
-    responses: list[tuple[str, str]]  # label, text
+    responses: list[tuple[str, str | None]]  # label, and the text unless it was not imported
     raters: dict[str, None] = field(default_factory=dict)
     answers: dict[tuple[int, str], dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
 
@@ -43,16 +43,19 @@ def evidence(study: Study, keys: list[str], trace: Trace) -> list[tuple[ItemView
             if row["round"] in hidden:
                 continue
             subject: tuple[str, ...] = (row["reply_id"],)
-            shown = [
+            shown: list[tuple[str, str | None]] = [
                 ("Reply", r.text) for r in replies if r.system.name == REFERENCE and r.reply_id in subject
             ]
-            line, answer = (row["sentence"], row["text"]), {1: "●", 0: "–", None: "flagged"}[row["cause"]]
+            line, answer = (
+                (row["sentence"], row["text"]),
+                {1: "●", 0: "–", None: "flagged" * row["flagged"]}[row["cause"]],
+            )
         else:
             subject = (row["system_a"], row["system_b"]) if spec.protocol == "ab" else (row["system"],)
             if trace.system and not set(subject) <= set(trace.system):
                 continue
             texts = {response.system.name: response.text for response in replies if not response.number}
-            shown = [(system, texts[system]) for system in subject]
+            shown = [(system, texts.get(system)) for system in subject]
             line, answer = (0, names[row["criterion"]]), row["winner" if spec.protocol == "ab" else "score"]
             if row["criterion"] == MOST_SUPPORTIVE:
                 answer = "●" if answer else "–"

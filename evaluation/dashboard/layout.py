@@ -12,12 +12,12 @@ Json = dict[str, Any]
 HEAT_MAP_RATERS = 24
 
 
-def score_colour(criterion: Criterion, score: int) -> str:
-    return f"step{round(10 * (score - criterion.low) / (criterion.high - criterion.low))}"
+def score_colour(criterion: Criterion, score: float) -> str:
+    return f"step{round(10 * (score - criterion.low) / (criterion.high - criterion.low or 1))}"
 
 
 def score_legend(criterion: Criterion) -> list[tuple[str, str]]:
-    return [(str(s), score_colour(criterion, s)) for s in range(criterion.low, criterion.high + 1)]
+    return [(f"{s:g}", score_colour(criterion, s)) for s in criterion.points]
 
 
 def contrasts_of(analysis: Json) -> list[Json]:

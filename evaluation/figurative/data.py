@@ -83,9 +83,7 @@ def _lines(name: str, path: Path) -> Iterator[Row]:
 def _rows(name: str, path: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
     table = read_table(path, vocabulary(ALIASES, chosen), name)
     roles = table.roles(ALIASES, chosen)
-    for role in ["text", "label", *["figure"] * (not _figure_in(name))]:
-        if role not in roles.values():
-            raise table.missing(role)
+    table.require(roles, "text", "label", *["figure"] * (not _figure_in(name)))
     for number, row in table.rows:
         cells = {role: str(row[index]).strip() for index, role in roles.items()}
         figure, label = name_key(cells.get("figure", _figure_in(name))), name_key(cells["label"])

@@ -31,6 +31,7 @@ def judges_of(study: Study) -> QuerySet[Job]:
 
 
 def create_judging(study: Study, settings: Judge, queue: str) -> Job:
+    study.require_own("guidelines for a model judge")
     if study.state == Study.State.DRAFT or study.spec.protocol == "cause":
         raise InputError("A model can judge an A/B test or a rating study, once it is launched.")
     spec = {"study": study.pk, "settings": settings.model_dump()}

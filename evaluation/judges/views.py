@@ -18,6 +18,7 @@ from generation.models import Job
 
 def judges(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
+    study.require_own("guidelines for a model judge")
     form = PresetForm(request.POST or None, kind=Judge, preset="small")
     if form.is_valid():
         with errors_into(form):

@@ -11,6 +11,7 @@ from django.db.models import F
 from scipy import special
 
 from annotation.models import Judgment, Rater, Study
+from annotation.names import TIE
 from annotation.protocols import get_protocol
 from annotation.protocols.base import ORDINALS, Screen
 from annotation.raters.checks import ATTENTION, GOLD, REPEAT, judge_checks
@@ -76,12 +77,41 @@ def _habits(study: Study, spec: StudySpec) -> dict[int, Json]:
     for rater, shown, answer in current.values_list(
         "assignment__rater", "assignment__shown", "answer"
     ).iterator():
+        if "rows" in answer:
+            answers[rater].append(
+                _imported(spec, [dict(zip(protocol.columns, row, strict=True)) for row in answer["rows"]])
+            )
+            continue
         screen = Screen("", shown, {})
         body = {name: part for name, part in protocol.as_body(screen, answer).items() if name != "best"}
         answers[rater].append(
             (orjson.dumps(body, option=orjson.OPT_SORT_KEYS), protocol.picked(screen, answer), len(shown))
         )
     return {rater: _habit(given, seconds[rater]) for rater, given in answers.items()}
+
+
+def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int]:
+    """An imported answer, as `_habit` takes it. It favours a position only if the file gave the order shown."""
+    places = {row["position"] for row in rows}
+    if spec.protocol == "ab":
+        flip = rows[0]["position"] == 1
+        sides = [
+            None if row["winner"] == TIE else int((row["winner"] == row["system_a"]) == flip) for row in rows
+        ]
+        lead = sides.count(1) - sides.count(0)
+        return orjson.dumps(sides), int(lead > 0) if lead and places <= {0, 1} else None, 2
+    count = len(spec.systems)
+    known = 1 < count <= len(ORDINALS) and places == set(range(count))
+    totals = Counter[Any]()
+    for row in (row for row in rows if not spec.most_supportive or row["criterion"] == MOST_SUPPORTIVE):
+        totals[row["position"]] += row["score"]
+    best = [place for place, total in totals.items() if total == max(totals.values())]
+    scores = [
+        (row["position"] if known else row["system"], row["criterion"], row["score"])
+        for row in rows
+        if row["criterion"] != MOST_SUPPORTIVE
+    ]
+    return orjson.dumps(sorted(scores)), best[0] if known and len(best) == 1 else None, count
 
 
 def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[float | None] = ()) -> Json:

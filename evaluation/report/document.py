@@ -15,7 +15,7 @@ from evaluation.dashboard.layout import contrasts_of
 from evaluation.judges.jobs import export_judge, judges_of
 from evaluation.judges.results import assessed
 from evaluation.judges.tables import judge_tables
-from evaluation.report import paper_tables
+from evaluation.report import imported, paper_tables
 from evaluation.report.data import Pseudonyms
 from evaluation.report.facts import Facts
 from evaluation.report.notes import NOT_RECORDED, Notes
@@ -42,6 +42,8 @@ class Report:
 
 
 def _methods(facts: Facts, people: People) -> str:
+    if facts.study.imported:
+        return imported.methods(facts, people)
     changed = facts.deviations and "The study departed from its plan; the datasheet lists how."
     return sentences(
         *(
@@ -67,6 +69,8 @@ def _methods(facts: Facts, people: People) -> str:
 def _datasheet(facts: Facts, people: People, judges: list[str]) -> Datasheet:
     """It follows the topics of the Human Evaluation Datasheet (HEDS)."""
     study, spec, notes = facts.study, facts.spec, Notes.model_validate(facts.study.datasheet)
+    if study.imported:
+        return [one for one in imported.datasheet(facts, people, version("empathy-site")).items() if one[1]]
     closed = f", and closed on {study.closed:%Y-%m-%d}" if study.closed else ""
     entries = {
         "Task": [facts.task()],

@@ -114,10 +114,8 @@ class Facts:
         family = "All comparisons form a Holm family"
         if self.spec.primary:
             primary = frozen_plan(self.spec)["Primary comparison"]
-            family = (
-                f"The primary comparison, fixed before any answer, was {primary}; the others form a Holm "
-                "family"
-            )
+            fixed = "as the imported file marks it" if self.study.imported else "fixed before any answer"
+            family = f"The primary comparison, {fixed}, was {primary}; the others form a Holm family"
         picks = ", and the picks another" * bool(self.analysis["most_supportive"])
         return (
             "Differences were tested two-sided at 5% with a t-test that treats both items and raters as "

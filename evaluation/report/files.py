@@ -36,6 +36,14 @@ def report_html(report: Report) -> str:
 def _readme(study: Study, report: Report) -> str:
     judges = "".join(f" --judge data/{name}" for name in report.data if name.startswith("judge-"))
     dataset = shlex.quote(f"--dataset={rerun_name(study)}")
+    rerun = f"""\
+This runs the study again, on the same items and in the same orders. Put your own raters, consent form and
+completion codes into data/study.toml first.
+
+    empathy-site import_data data/responses.csv {dataset} --kind {study.dataset.kind}
+    empathy-site create_study data/study.toml --launch
+
+Seeds: {study.spec.seed} for the sample, the assignment and the display orders."""
     return f"""\
 report.html holds the whole report. report.md and report.tex use charts/. Each file in tables/ goes into a
 paper with \\input, and needs the packages booktabs and graphicx.
@@ -44,13 +52,7 @@ With Empathy Site installed, this prints the numbers of data/results.json:
 
     empathy-site analyze data/judgments.csv{judges} --format json
 
-This runs the study again, on the same items and in the same orders. Put your own raters, consent form and
-completion codes into data/study.toml first.
-
-    empathy-site import_data data/responses.csv {dataset} --kind {study.dataset.kind}
-    empathy-site create_study data/study.toml --launch
-
-Seeds: {study.spec.seed} for the sample, the assignment and the display orders. 0 for the intervals'
+{"Seed:" if study.imported else rerun} 0 for the intervals'
 resamples: {RESAMPLES:,} for agreement, and {RANKING_RESAMPLES:,} for rankings.
 
 Raters have pseudonyms. data/responses.csv holds the items' own text: check its licence before you pass it on.
@@ -66,8 +68,9 @@ def bundle_files(study: Study) -> Iterator[tuple[str, bytes]]:
         "report.tex": report_latex(report, charts=True),
         "methods.tex": escaped(report.methods) + "\n",
         **{f"tables/{table.key}.tex": table_latex(table) for table in report.tables},
-        "data/study.toml": tomli_w.dumps(report.pseudonyms.spec(), multiline_strings=True),
     }
+    if not study.imported:
+        texts["data/study.toml"] = tomli_w.dumps(report.pseudonyms.spec(), multiline_strings=True)
     yield from ((name, text.encode()) for name, text in texts.items())
     yield "data/results.json", orjson.dumps(report.analysis, option=orjson.OPT_INDENT_2)
     for name, export in (report.data | {"responses.csv": export_dataset(study.dataset, study)}).items():

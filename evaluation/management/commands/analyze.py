@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.errors import InputError
+from annotation.judgments.roles import ROLES
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.judges.settings import EPSILON_HELP
@@ -81,7 +82,7 @@ class Command(SiteCommand):
             if given["quality"]:
                 added["quality"] = rater_quality(study)
         else:
-            chosen = options.mapping(given, loading.ALIASES)
+            chosen = options.mapping(given, ROLES)
             table = loading.read_judgment_table(given["file"], chosen)
             judgments = loading.load_judgments(table, chosen, given["scale"])
             if given["raters"]:

@@ -1,0 +1,1 @@
+"""Judgments made elsewhere become a closed study."""
