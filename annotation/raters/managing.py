@@ -33,6 +33,7 @@ def reinstate(rater: Rater, actor: str) -> str:
 
 
 def revoke_link(rater: Rater, actor: str) -> str:
+    rater.study.require_own("links for raters")
     Rater.objects.filter(pk=rater.pk).update(token=new_token())
     audit.record(actor, "revoked the link of", rater)
     return f"The old link of {rater.name} no longer works. Their work is kept under a new one."
@@ -40,6 +41,7 @@ def revoke_link(rater: Rater, actor: str) -> str:
 
 def give_to_member(rater: Rater, username: str) -> str:
     """An empty name takes the work off everyone's home page."""
+    rater.study.require_own("links for raters")
     members = member_ids(rater.study.project_id)
     if rater.platform_id:
         raise InputError("A crowd rater's work cannot be given to a member.")

@@ -38,3 +38,12 @@ def change_consent(study: Study, text: str, warning: str, actor: str) -> str:
     version = publish_consent(study, text, warning).version
     audit.record(actor, "changed the consent form of", study, f"version {version}")
     return f"Version {version} is shown to everyone who has not agreed yet."
+
+
+def delete(study: Study, actor: str) -> None:
+    """A draft, or an imported study, whose files hold all that it does."""
+    if not study.imported:
+        return lifecycle.delete_draft(study)
+    project, name = study.project, study.name
+    offload(lifecycle.delete_imported, study)
+    return audit.record(actor, "deleted", project, f"the imported study {name}")

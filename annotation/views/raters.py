@@ -39,8 +39,6 @@ def _act(request: HttpRequest, rater: Rater) -> str:
     if "erase" in data:
         require_role(request, OWNERS)
         return managing.erase(rater, data["erase"], actor)
-    if "revoke" in data or "member" in data:
-        rater.study.require_own("raters' links")
     if "workbook" in request.FILES:
         with on_disk([request.FILES["workbook"]]) as files:
             return managing.read_workbook(rater, *files[0], actor)

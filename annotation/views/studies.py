@@ -16,7 +16,7 @@ from annotation.models import Rater, Study
 from annotation.offload import offload
 from annotation.protocols import get_protocol
 from annotation.raters import managing
-from annotation.studies import lifecycle, running
+from annotation.studies import running
 from annotation.studies.preview import study_size
 from annotation.studies.progress import free_seats, places_needed, progress_of, raters_with_progress
 
@@ -71,11 +71,7 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             rater = managing.add(study, request.POST.get("name", ""), actor)
             messages.success(request, f"{rater.name} has taken {rater.tasks} of the free seats.")
         elif action == "delete":
-            if study.imported:
-                offload(lifecycle.delete_imported, study)
-                audit.record(actor, "deleted an imported study of", study.project, study.name)
-            else:
-                lifecycle.delete_draft(study)
+            running.delete(study, actor)
             return redirect(study.project)
         else:
             raise Http404

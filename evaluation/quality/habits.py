@@ -91,7 +91,7 @@ def _habits(study: Study, spec: StudySpec) -> dict[int, Json]:
 
 
 def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int]:
-    """An imported answer, as `_habit` takes it. It favours a position only if the file gave the order shown."""
+    """An imported answer, as `_habit` takes it. It favours a position only if the file gave the order."""
     places = {row["position"] for row in rows}
     if spec.protocol == "ab":
         flip = rows[0]["position"] == 1
