@@ -1,16 +1,16 @@
 """Output logs such as MoEL's and MIME's: a block of `Label: text` lines for each item."""
 
 import ast
-import io
 import re
 import warnings
 
 from annotation.errors import quoted
-from annotation.files.reading import MAX_CELL, from_records
+from annotation.files.reading import MAX_CELL, from_records, lines_of
 from annotation.files.table import Table, row_error
 
 LABELLED = re.compile(r"(\w[\w+\- ]{0,40}):(.*)")
 CONTEXT = re.compile(r"(?:\A|[\r\n])context: ?\[", re.IGNORECASE)
+FLAT_LIST = re.compile(r"""\[(?:\s*+u?(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")\s*+,?)*+\s*+\]""")
 RULE = re.compile(r"[\s\-=*_]*")
 
 
@@ -19,22 +19,25 @@ def is_log(text: str) -> bool:
 
 
 def _turns(name: str, number: int, literal: str) -> list[str]:
+    if len(literal) > MAX_CELL:
+        raise row_error(name, number, f"Context has {len(literal):,} characters; the limit is {MAX_CELL:,}")
     try:
+        if not FLAT_LIST.fullmatch(literal):  # so that Python's parser never meets nesting
+            raise ValueError
         with warnings.catch_warnings(action="ignore"):  # about escapes such as \m
-            turns = ast.literal_eval(literal) if len(literal) <= MAX_CELL else None
-        if isinstance(turns, list) and all(isinstance(turn, str) for turn in turns):
-            "".join(turns).encode()  # an escape can name half of a character
-            return turns
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        pass
-    raise row_error(name, number, "Context must be a list of turns in quotes, such as ['Hi.', 'Hello.']")
+            turns = ast.literal_eval(literal)
+        "".join(turns).encode()  # an escape can name half of a character
+    except (ValueError, SyntaxError):
+        cause = "Context must be a list of turns in quotes, with no nesting, such as ['Hi.', 'Hello.']"
+        raise row_error(name, number, cause) from None
+    return list(turns)
 
 
 def read_log(name: str, text: str) -> Table:
     """Items are numbered from 1. What follows a tab on the emotion's line is left out."""
     blocks: list[tuple[int, dict[str, object]]] = []
     within = False
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(lines_of(text), 1):
         if RULE.fullmatch(line):
             within = False
         elif match := LABELLED.match(line):

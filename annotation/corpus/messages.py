@@ -3,10 +3,8 @@
 from itertools import groupby
 from typing import Any
 
-import orjson
-
 from annotation.errors import quoted
-from annotation.files.reading import with_lf
+from annotation.files.reading import json_value, with_lf
 from annotation.files.table import Row, Table, header_key
 from annotation.names import name_key
 
@@ -24,7 +22,7 @@ def _text(content: Any) -> str:
 
 
 def _context_and_reference(cell: str) -> list[str]:
-    messages, said = orjson.loads(str(cell)), []
+    messages, said = json_value(cell), []
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
         raise ValueError('it must be a list such as [{"role": "user", "content": "…"}]')
     for message in messages:

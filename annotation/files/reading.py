@@ -158,6 +158,21 @@ def _parquet_records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from None
 
 
+def json_value(cell: str) -> Any:
+    """Raises ValueError unless it is JSON within the limit on nesting."""
+    try:
+        value = orjson.loads(str(cell))
+    except orjson.JSONDecodeError as error:
+        raise ValueError(TOO_DEEP if _too_deep(error) else f"not valid JSON ({error.msg})") from None
+    if isinstance(value, list | dict):
+        check_depth(value)
+    return value
+
+
+def _too_deep(error: orjson.JSONDecodeError) -> bool:
+    return "depth" in error.msg or "recursion" in error.msg
+
+
 def check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
@@ -232,7 +247,7 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
                 yield line + 1, orjson.loads(source.rstrip())
     except orjson.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg}). Each line must be one whole object"
-        cause = TOO_DEEP if "depth" in error.msg or "recursion" in error.msg else cause
+        cause = TOO_DEEP if _too_deep(error) else cause
         raise row_error(name, line + error.lineno, cause) from None
 
 

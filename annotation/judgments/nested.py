@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
-from annotation.files.reading import from_records
+from annotation.files.reading import from_records, json_value
 from annotation.files.table import Table
 from annotation.judgments.tools import Records
 
@@ -54,7 +52,7 @@ def read_ieval(name: str, records: Records) -> Table:
 
 def _form_fields(cell: str) -> dict[str, Any]:
     """A group of radio buttons comes as an object in which the chosen one is true."""
-    match orjson.loads(str(cell)) if cell.strip() else [{}]:
+    match json_value(cell) if cell.strip() else [{}]:
         case [dict() as fields]:
             chosen = {
                 key: ", ".join(label for label in one if one[label] is True) for key, one in _objects(fields)

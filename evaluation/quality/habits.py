@@ -126,7 +126,7 @@ def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[f
     )
     if not picks:
         return found | {"position": None}
-    (position, count), choices = picks.most_common(1)[0], answers[0][2]
+    (position, count), choices = max(sorted(picks.items()), key=lambda one: one[1]), answers[0][2]
     p = min(1.0, choices * float(special.bdtrc(count - 1, picks.total(), 1 / choices)))
     return found | {"position": {"name": ORDINALS[position], "share": count / picks.total(), "p": p}}
 

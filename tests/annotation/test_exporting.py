@@ -71,7 +71,7 @@ def test_the_formula_guard_comes_off_exactly(text):
     assert unguard(guard(text)) == text
 
 
-@pytest.mark.parametrize("extension", ["csv", "jsonl", "xlsx"])
+@pytest.mark.parametrize("extension", WRITERS)
 def test_every_format_carries_every_rater(dataset, command, tmp_path, extension):
     study = make_study(dataset, "rating", items=1, raters=["r1", "r2", "r3"])
     for rater, score in zip(raters_of(study), (2, 4, 5), strict=True):
@@ -80,6 +80,8 @@ def test_every_format_carries_every_rater(dataset, command, tmp_path, extension)
     if extension == "xlsx":
         header, *cells = openpyxl.load_workbook(path).active.values
         rows = [dict(zip(header, row, strict=True)) for row in cells]
+    elif extension == "parquet":
+        rows = pq.read_table(path).to_pylist()
     else:
         lines = path.read_text().splitlines()
         rows = list(csv.DictReader(lines) if extension == "csv" else map(json.loads, lines))

@@ -6,7 +6,7 @@ from annotation.corpus import importing
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError
 from annotation.models import Dataset, Item, Response
-from tests.factories import corpus_rows, import_file, make_dataset, write_csv
+from tests.factories import corpus_rows, import_file, make_dataset, make_study, write_csv
 
 LONG = ["item_id", "context", "reference", "system", "response"]
 
@@ -53,6 +53,19 @@ def test_a_misspelt_or_unknown_role_is_named_rather_than_guessed(project):
         )
     dataset = make_dataset(project, [["id", "context", "annotator_id", "ours"], ["1", "Hi", "w7", "a"]])
     assert list(dataset.system_ids()) == ["ours"]
+
+
+def test_outputs_without_contexts_load_for_scoring_and_can_gain_them(project):
+    dataset = make_dataset(project, [["id", "generated", "true", "ER_g"], [0, "oh no", "Are you hurt?", 1]])
+    assert (list(dataset.system_ids()), dataset.has_contexts) == (["reference", "generated"], False)
+    with pytest.raises(InputError, match="no contexts to show raters"):
+        make_study(dataset, systems=["reference", "generated"])
+    make_dataset(project, [["id", "context"], [0, "I crashed."]])
+    assert make_study(dataset, systems=["reference", "generated"]).units.count() == 1
+    with pytest.raises(InputError, match="no column for context"):
+        make_dataset(
+            project, [["id", "generated", "true", "contxt"], [0, "oh no", "Ouch", "I fell."]], "typo"
+        )
 
 
 def test_a_later_file_fills_in_a_split(project, dataset):

@@ -53,6 +53,13 @@ def test_commas_in_a_semicolon_file_need_no_quotes(read):
     assert cells(read("id;text\np1;Tired, sad, alone")) == [["p1", "Tired, sad, alone"]]
 
 
+def test_lines_are_the_same_whatever_the_pieces(monkeypatch):
+    text = "a\r\nbb\rc\n\r\n\u2028d"
+    for size in range(1, len(text)):
+        monkeypatch.setattr(reading, "PIECE", size)
+        assert list(reading.lines_of(text)) == ["a\n", "bb\n", "c\n", "\n", "\u2028d"]
+
+
 def test_no_type_is_guessed(read):
     assert cells(read("id,text\n007,NA\n7,None\n010,null")) == [["007", "NA"], ["7", "None"], ["010", "null"]]
 
@@ -89,7 +96,10 @@ def test_json_lines_arrays_and_workbooks_read_alike(read, tmp_path):
         ),
         ('{"id": 1}\n{"id": \n', "a.jsonl", "row 2: not valid JSON"),
         ('{"id": 1}\n7\n', "a.jsonl", "row 2: expected an object"),
-        ('{"id": ' + "[" * 5000 + "]" * 5000 + "}", "a.jsonl", "row 1"),
+        ('{"id": ' + "[" * 5000 + "]" * 5000 + "}", "a.jsonl", "row 1: .* nested more than 32 levels"),
+        ('{"id": ' + "[" * 33 + "]" * 33 + "}", "a.jsonl", "row 1: .* nested more than 32 levels"),
+        ('id,messages\n1,"[{""a"":' + "[" * 40 + "]" * 40 + '}]"', "a.csv", "row 2: .* nested more than 32"),
+        ("Context: " + "[" * 100_000 + "]" * 100_000, "a.log", "row 1: .* with no nesting"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.csv", "is not text"),
         ("id,text", "a.xlsx", "not a readable XLSX"),
     ],
