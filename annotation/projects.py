@@ -27,6 +27,13 @@ def site_owner() -> User:
     return User.objects.get_or_create(username=OWNER, defaults=defaults)[0]
 
 
+def find_user(name: str | None) -> User:
+    """By default the site's owner."""
+    if (user := User.objects.filter(username=name).first() if name else site_owner()) is None:
+        raise InputError(f"There is no user {quoted(name or '')}.")
+    return user
+
+
 @transaction.atomic
 def create_project(name: str, owner: User) -> Project:
     project = Project.objects.create(name=required_name(name, "Project"))

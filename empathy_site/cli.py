@@ -7,28 +7,30 @@ import sys
 USAGE = """\
 usage: empathy-site COMMAND [options]
 
-  serve          Run the site and a worker
-  import_data    Import items and responses
-  generate       Add a system by running a generator
-  score          Compute automatic metrics
-  compare        Run the causality methods side by side, as Fu et al. do
-  ablate         Run the LoRA methods side by side, as Lee et al. do
-  plan           How many items and raters a study needs, and what it costs
-  create_study   Create a study from a TOML file
-  export         Write judgments or responses as a table
-  workbook       A rater's tasks as a spreadsheet, and their answers back
-  analyze        Agreement and tests, for a study or a file
-  judge          Have a chat model do a study, apart from its raters
-  report         Write a study up: tables, charts, methods, and data to rerun it
-  pay            Whom to pay for a crowd study
-  train          Train a classifier, a detector, a commonsense model, a T5 or a LoRA adapter
-  tag            Tag posts with the cause detector
-  import_causes  Add causes that were marked elsewhere
-  detect         Tag idioms, metaphors and hyperbole in responses
-  backup         Write the whole site to one archive
-  restore        Load an archive into an empty site
-  sign_in_link   Print a one-time sign-in link
-  worker         Run a further worker
+  serve             Run the site and a worker
+  import_data       Import items and responses
+  import_judgments  Import ratings, choices or spans from elsewhere as a study
+  generate          Add a system by running a generator
+  score             Compute automatic metrics
+  compare           Run the causality methods side by side, as Fu et al. do
+  ablate            Run the LoRA methods side by side, as Lee et al. do
+  plan              How many items and raters a study needs, and what it costs
+  create_study      Create a study from a TOML file
+  export            Write judgments or responses as a table
+  workbook          A rater's tasks as a spreadsheet, and their answers back
+  analyze           Agreement and tests, for a study or a file
+  judge             Have a chat model do a study, apart from its raters
+  report            Write a study up: tables, charts, methods, and data to rerun it
+  pay               Whom to pay for a crowd study
+  train             Train a classifier, a detector, a commonsense model, a T5 or a LoRA adapter
+  tag               Tag posts with the cause detector
+  import_causes     Add causes that were marked elsewhere
+  detect            Tag idioms, metaphors and hyperbole in responses
+  backup            Write the whole site to one archive
+  restore           Load an archive into an empty site
+  sign_in_link      Print a one-time sign-in link
+  token             Print a token for the REST API
+  worker            Run a further worker
 
 COMMAND --help lists a command's options. `help` adds Django's own commands."""
 

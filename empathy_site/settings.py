@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.forms",
     "django_htmx",
+    "drf_spectacular_sidecar",  # the API page's files
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -122,6 +123,21 @@ TIME_ZONE = "UTC"
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "UNAUTHENTICATED_USER": None,
+    "EXCEPTION_HANDLER": "empathy_site.api.errors.handle",
+    "DEFAULT_SCHEMA_CLASS": "empathy_site.api.schema.Schema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Empathy Site",
+    "DESCRIPTION": (
+        "All that a researcher can do. Make a token on [your account page](/account/tokens/), and give it "
+        "under Authorize. Every refusal is `{code, detail}`."
+    ),
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "DISABLE_DOCSTRING_DESCRIPTIONS": True,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": [],
 }
 
 # Heavy work of a page runs in a helper process, so that it never holds the lock raters' requests need.

@@ -16,6 +16,17 @@ def registered(registry: Mapping[str, type[Kind]], key: str) -> type[Kind]:
     return registry[key]
 
 
+def described(registry: Mapping[str, type[BaseModel]]) -> dict[str, Any]:
+    return {
+        key: {
+            "summary": getattr(kind, "summary", ""),
+            "presets": getattr(kind, "presets", {}),
+            "schema": kind.model_json_schema(),
+        }
+        for key, kind in registry.items()
+    }
+
+
 def among(known: Collection[str], names: Collection[str]) -> list[str]:
     """For a validator: the names in the order of `known`."""
     if unknown := [name for name in names if name not in known]:

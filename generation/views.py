@@ -14,7 +14,7 @@ from annotation.forms import errors_into
 from annotation.models import Response
 from annotation.offload import offload
 from annotation.views.downloads import download
-from generation.causality.audit import SOURCES, auditable, draft_audit
+from generation.causality.audit import SOURCES, audit_of, auditable
 from generation.forms import GenerationForm
 from generation.jobs.tasks import enqueue
 from generation.jobs.views import job_for, listing
@@ -95,10 +95,9 @@ def inspect(request: HttpRequest, pk: int) -> HttpResponse:
 def audit(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     if request.method == "POST":
-        system = auditable(dataset).filter(name=request.POST.get("system")).first()
-        if system is None or request.POST.get("source") not in SOURCES:
-            raise InputError("Choose a run of few-shot-causality, and whose inferences to audit.")
-        return redirect(offload(draft_audit, system, request.POST["source"]))
+        return redirect(
+            offload(audit_of, dataset, request.POST.get("system", ""), request.POST.get("source", ""))
+        )
     return render(
         request,
         "generation/audit.html",

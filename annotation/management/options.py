@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from django.db.models import Q, QuerySet
 
 from annotation.corpus.filters import Selection
+from annotation.corpus.mapping import by_column
 from annotation.corpus.selecting import matching, splits
 from annotation.errors import InputError, listed, quoted, validated
 from annotation.files.writing import WRITERS, Export, replacing
@@ -97,9 +98,7 @@ def add_map(parser: ArgumentParser) -> None:
 
 def mapping(given: Given, roles: Collection[str]) -> dict[str, str]:
     """Column: role."""
-    if unknown := [role for role, _ in given["map"] if role not in roles]:
-        raise InputError(f"--map: {listed(unknown)} is not a role. The roles are {', '.join(roles)}.")
-    return {column: role for role, column in given["map"]}
+    return by_column(given["map"], roles, "--map")
 
 
 def add_selection(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.errors import InputError, counted
+from annotation.errors import InputError, counted, validated
 from annotation.protocols import get_protocol
 from evaluation.analysis.contrasts import PAIRED
 from evaluation.analysis.families import members, primary_member
@@ -127,4 +127,15 @@ def answer(question: Question) -> Json:
         "strongest": best and asdict(best),
         "current": question.current and asdict(designs.priced(question, question.current)),
         "curves": list(_curves(question, reach)),
+    }
+
+
+def answer_with_pilot(asked: Json, judgments: Judgments | None) -> Json:
+    """The pilot gives the variances, and the protocol."""
+    pilot = pilot_variances(judgments)
+    assert judgments
+    if asked.get("protocol", judgments.kind) != judgments.kind:
+        raise InputError(f"The pilot's protocol is {judgments.kind}, so it cannot plan another kind.")
+    return answer(validated(Question, asked | pilot["used"] | {"protocol": judgments.kind})) | {
+        "pilot": pilot
     }

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from annotation.corpus.filters import Settings
+from annotation.models import Study
 from annotation.names import Text
 
 NOT_RECORDED = "Not recorded."
@@ -16,3 +17,6 @@ class Notes(Settings):
     ethics: Text = Field(
         "", max_length=2000, title="Ethics review", description="Who approved it, and its number."
     )
+
+    def store(self, study: Study) -> None:
+        Study.objects.filter(pk=study.pk).update(datasheet=self.model_dump())

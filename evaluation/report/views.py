@@ -64,7 +64,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
     form.fields = form_fields(Notes)
     if form.is_valid():
         with errors_into(form):
-            Study.objects.filter(pk=pk).update(datasheet=validated(Notes, form.cleaned_data).model_dump())
+            validated(Notes, form.cleaned_data).store(study)
             return redirect("report", pk)
     context = {"study": study, "form": form, "link": report_link(study), "links_are_local": links_are_local()}
     try:
@@ -78,8 +78,11 @@ def download(request: HttpRequest, pk: int) -> FileResponse:
     study = study_for(request, pk)
     if (kind := request.GET.get("format", "html")) not in FORMATS:
         raise InputError(f"The format must be one of {listed(FORMATS)}.")
-    name = f"{study.name.replace('/', '-')}-report.{kind}"
-    return send_file(request, name, partial(_write_into, study, kind))
+    return send_report(request, study, kind)
+
+
+def send_report(request: HttpRequest, study: Study, kind: str) -> FileResponse:
+    return send_file(request, f"{study.name}-report.{kind}", partial(_write_into, study, kind))
 
 
 @login_not_required

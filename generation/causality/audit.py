@@ -60,6 +60,12 @@ def _rows(system: System, source: str) -> Iterator[list[str]]:
 
 
 @transaction.atomic
+def audit_of(dataset: Dataset, name: str, source: str) -> Study:
+    if (system := auditable(dataset).filter(name=name).first()) is None or source not in SOURCES:
+        raise InputError("Choose a run of few-shot-causality, and whose inferences to audit.")
+    return draft_audit(system, source)
+
+
 def draft_audit(system: System, source: str) -> Study:
     """The inferences become a dataset of their own, in which intents and reactions are the two systems."""
     name, project = f"{system.name[:150]} audit, {source}", system.dataset.project

@@ -20,7 +20,7 @@ from generation.presets import configure
 from tests.crowds import CROWD, arrive
 from tests.factories import finish, make_study, run_job
 
-OPEN_TO_ALL = ("api/", "r/", "c/", "s/", "healthz", "sign-", "join/")
+OPEN_TO_ALL = ("api/", "^api/", "r/", "c/", "s/", "healthz", "sign-", "join/")
 PERSON = "0123456789abcdef01234567"
 FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd|amend)/$|/raters/|^/uploads/"
 
@@ -28,7 +28,9 @@ FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd|amend)/$|/raters/|^
 def routes(patterns=None):
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
         yield from (
-            routes(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [str(pattern.pattern)]
+            (f"{pattern.pattern}{route}" for route in routes(pattern.url_patterns))
+            if hasattr(pattern, "url_patterns")
+            else [str(pattern.pattern)]
         )
 
 
@@ -81,7 +83,7 @@ def test_every_url_as_every_role(client, project, urls, role):
         create_project("Theirs", user)
     sees, pages = role in ("owner", "researcher", "read-only"), ""
     assert len(urls) > 50
-    for url in sorted(set(urls) - {"/", "/account/"}):
+    for url in sorted(set(urls) - {"/", "/account/", "/account/tokens/"}):
         needs = ["owner"] if re.search(FOR_OWNERS, url) else ["owner", "researcher"]
         may_open = role in needs or not re.search(f"{FOR_OWNERS}|{FOR_WRITERS}", url)
         page = client.get(url)

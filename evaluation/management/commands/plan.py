@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.errors import InputError, validated
+from annotation.errors import validated
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.planning.question import Question
@@ -44,7 +44,7 @@ class Command(SiteCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         from evaluation.analysis.loading import load_judgments, read_judgment_table
         from evaluation.analysis.stored import study_judgments
-        from evaluation.planning.advice import answer, pilot_variances
+        from evaluation.planning.advice import answer, answer_with_pilot
 
         asked = {
             name: given[name] for name in (*NUMBERS, "difference", "protocol") if given[name] is not None
@@ -52,15 +52,13 @@ class Command(SiteCommand):
         asked |= dict(zip(("item", "rater", "noise"), given["variances"] or (), strict=False))
         if given["items"] is not None:
             asked["current"] = {name: given[name] for name in ("items", "raters_per_item")}
-        pilot = None
         if name := given["pilot"]:
             judgments = (
                 study_judgments(options.find_study(name, given))
                 if self.needs_database(given)
                 else load_judgments(read_judgment_table(Path(name), {}), {})
             )
-            asked |= (pilot := pilot_variances(judgments))["used"]
-            if judgments and asked.setdefault("protocol", judgments.kind) != judgments.kind:
-                raise InputError(f"The pilot's protocol is {judgments.kind}, so it cannot plan another kind.")
-        found = answer(validated(Question, asked)) | {"pilot": pilot}
+            found = answer_with_pilot(asked, judgments)
+        else:
+            found = answer(validated(Question, asked)) | {"pilot": None}
         self.report(given, found, lambda: plan_text(found))

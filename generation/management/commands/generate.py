@@ -7,7 +7,7 @@ from annotation.management.base import SiteCommand
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.methods.registry import METHODS
 from generation.outcomes import count_summary, run_summary
-from generation.presets import configure, registered
+from generation.presets import configure, described, registered
 from generation.previews import create_count
 from generation.runs import RunSpec, create_run
 
@@ -34,16 +34,10 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         if given["list"]:
-            methods = {
-                key: {
-                    "summary": method.summary,
-                    "presets": method.presets,
-                    "schema": method.model_json_schema(),
-                }
-                for key, method in METHODS.items()
-            }
             self.report(
-                given, methods, lambda: "\n".join(f"{key}  {m.summary}" for key, m in METHODS.items())
+                given,
+                described(METHODS),
+                lambda: "\n".join(f"{key}  {m.summary}" for key, m in METHODS.items()),
             )
             return
         if missing := [f"--{name}" for name in ("dataset", "method", "system") if given[name] is None]:
