@@ -7,8 +7,8 @@ from drf_spectacular.openapi import AutoSchema
 
 from empathy_site.api.errors import CODES, Error
 
-REFUSALS = (400, 401, 403, 404, 415, 503)
-READING = {"list": "List them, a page at a time.", "retrieve": "One of them."}
+REFUSALS = ", ".join(f"{status} {code}" for status, code in CODES.items())
+READING = {"list": "List the {}, a page at a time.", "retrieve": "One of the {}."}
 
 
 class Bearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -23,7 +23,9 @@ class Schema(AutoSchema):
     def get_summary(self) -> str:
         action = self.view.action  # type: ignore[attr-defined]
         own = getattr(self.view, action).__doc__
-        return str(own.replace("`", "") if own else READING[action])
+        return str(
+            own.replace("`", "") if own else READING[action].format(self.get_tags()[0].replace("-", " "))
+        )
 
     def get_description(self) -> str:  # type: ignore[override]
         return self.view.__doc__ or ""
@@ -32,6 +34,6 @@ class Schema(AutoSchema):
         if operation := super().get_operation(*args, **kwargs):
             error = {"application/json": {"schema": self.resolve_serializer(Error, "response").ref}}  # type: ignore[arg-type]
             operation["responses"] |= {
-                str(status): {"description": CODES[status], "content": error} for status in REFUSALS
+                status: {"description": REFUSALS, "content": error} for status in ("4XX", "503")
             }
         return operation

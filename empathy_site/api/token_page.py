@@ -1,5 +1,7 @@
 """The page on which a person makes and revokes their API tokens."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -24,8 +26,8 @@ class TokenForm(forms.Form):
         label="Days until it expires", min_value=1, max_value=tokens.MOST_DAYS, initial=tokens.USUAL_DAYS
     )
 
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request.POST or None)
+    def __init__(self, request: HttpRequest, data: Any = None) -> None:
+        super().__init__(data)
         field = forms.ModelChoiceField(
             projects_of(request).order_by("pk"), empty_label="All my projects", required=False
         )
@@ -41,9 +43,10 @@ def page(request: HttpRequest) -> HttpResponse:
         tokens.revoke(user, name)
         messages.success(request, "The token no longer works.")
         return redirect("api_tokens")
-    if (form := TokenForm(request)).is_valid():
+    if (form := TokenForm(request, request.POST or None)).is_valid():
         with errors_into(form):
             secret = tokens.issue(user, **form.cleaned_data)
+            form = TokenForm(request)
     own = user.api_tokens.select_related("project").order_by("-pk")
     context = {"form": form, "secret": secret, "tokens": own, "now": timezone.now()}
     return render(request, "empathy_site/tokens.html", context)
