@@ -19,7 +19,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.rater_cycle
+	$(BIN)/python -m benchmarks.side_by_side
 	$(BIN)/python -m benchmarks.pages_and_commands
 	$(BIN)/python -m benchmarks.cause_team
 	$(BIN)/python -m benchmarks.metrics

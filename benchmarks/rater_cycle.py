@@ -1,58 +1,66 @@
-"""Server CPU per saved answer, and the weight of a first rating page. docs/performance.md has the method."""
+"""32 raters answer at once with no pause. docs/performance.md has the method."""
 
-import shutil
 import time
-from statistics import median, quantiles
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from statistics import quantiles
+from typing import NamedTuple
 
-from playwright.sync_api import Request, sync_playwright
-from tabulate import tabulate
+import psutil
 
-from benchmarks.workload import launch_rating, rate, running_site, write_corpus
-from tests.local_site import LocalSite
+from benchmarks.tools.base import Rating, Tool, require_stored
+from benchmarks.workload import RATERS
+from tests.local_site import wait_for
 
-SIZES = (1_000, 20_000)
-REPEATS = 3
-WARM_UP, MEASURED = 5, 85  # answers per rater; 1,000 items give each of the 32 raters 93
-
-
-def cpu_seconds(site: LocalSite) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in site.processes())
+LIST = 90  # answers per rater over all repeats; 1,000 items give each rater 93
+SLOW = 2  # answers per rater and repeat, for a slow tool
 
 
-def measure(site: LocalSite, links: list[str]) -> tuple[float, float, float]:
-    rate(links, WARM_UP)
-    cpu, start = cpu_seconds(site), time.perf_counter()
-    times = rate(links, MEASURED)
-    seconds, cpu = time.perf_counter() - start, cpu_seconds(site) - cpu
-    return 1000 * cpu / len(times), len(times) / seconds, 1000 * quantiles(times, n=20)[-1]
+class Load(NamedTuple):
+    cpu: float  # milliseconds per cycle
+    rate: float  # cycles per second
+    p95: float  # milliseconds
 
 
-def page_weight(link: str) -> str:
-    if not (chromium := shutil.which("chromium")):
-        return "not measured, for lack of Chromium"
-    requests: list[Request] = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.on("requestfinished", lambda request: requests.append(request))
-        page.goto(link, wait_until="networkidle")
-        page.wait_for_selector(".response")
-        sizes = [request.sizes() for request in requests]
-    total = sum(size["responseBodySize"] + size["responseHeadersSize"] for size in sizes)
-    return f"{total / 1000:.1f} kB in {len(sizes)} requests, headers included"
+def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    """User and system time, with that of children that have ended."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
-def main() -> None:
-    rows = []
-    for items in SIZES:
-        with running_site() as (site, _):
-            site.run("import_data", write_corpus(site.folder / "data.csv", items), "--dataset", "data")
-            studies = [launch_rating(site, f"run{number}") for number in range(REPEATS)]
-            runs = [measure(site, links) for links in studies]
-            rows.append([items, *map(median, zip(*runs, strict=True))])
-            weight = page_weight(studies[0][0])
-    print(tabulate(rows, ["items", "CPU per answer, ms", "answers per second", "p95, ms"], floatfmt=".2f"))
-    print(f"\nFirst rating page: {weight}")
+def wait_until_idle(processes: Callable[[], list[psutil.Process]]) -> None:
+    """Our worker goes on loading for some seconds after the site answers."""
+
+    def idle() -> bool:
+        before = cpu_seconds(processes())
+        time.sleep(0.3)
+        return cpu_seconds(processes()) - before < 0.025
+
+    wait_for(idle)
 
 
-if __name__ == "__main__":
-    main()
+class Team:
+    """The raters of one tool's study. Signing in and a first answer each are not measured."""
+
+    def __init__(self, tool: Tool, repeats: int) -> None:
+        self.tool, self.each = tool, SLOW if tool.slow else LIST // repeats
+        self.raters = [tool.cycles(rater) for rater in RATERS]
+        self.acknowledged = [rating for cycles in self.raters for rating in next(cycles)]
+        wait_until_idle(tool.processes)
+
+    def measure(self) -> Load:
+        cpu, start = cpu_seconds(self.tool.processes()), time.perf_counter()
+        with ThreadPoolExecutor(len(self.raters)) as pool:
+            times = [seconds for own in pool.map(self._rate, self.raters) for seconds in own]
+        seconds, cpu = time.perf_counter() - start, cpu_seconds(self.tool.processes()) - cpu
+        return Load(1000 * cpu / len(times), len(times) / seconds, 1000 * quantiles(times, n=20)[-1])
+
+    def _rate(self, cycles: Iterator[list[Rating]]) -> list[float]:
+        times = []
+        for _ in range(self.each):
+            start = time.perf_counter()
+            self.acknowledged.extend(next(cycles))
+            times.append(time.perf_counter() - start)
+        return times
+
+    def verify(self) -> None:
+        require_stored(self.tool.name, self.acknowledged, self.tool.stored())

@@ -1,15 +1,12 @@
 """The benchmarks' task: a 600-character post, four responses of 300, three scales and a pick."""
 
 import csv
-import gzip
-import http.client
-import json
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
@@ -18,6 +15,7 @@ from urllib.parse import urlsplit
 
 from tabulate import tabulate
 
+from benchmarks.connection import Connection
 from tests.local_site import LocalSite
 
 SYSTEMS = ["A", "B", "C", "D"]
@@ -39,18 +37,27 @@ def running_site() -> Iterator[tuple[LocalSite, str]]:
             site.kill()
 
 
-def write_corpus(path: Path, items: int) -> Path:
+def random_texts(items: int, responses: int) -> Iterator[list[str]]:
+    """For each item, its post and then its responses."""
     random = Random(items)
     words = ["".join(random.choices(ascii_lowercase, k=random.randint(2, 9))) for _ in range(5000)]
 
     def text(length: int) -> str:
-        return " ".join(random.choices(words, k=length // 4))[:length]
+        return " ".join(random.choices(words, k=length // 4))[:length].rstrip()
 
+    return ([text(600), *(text(300) for _ in range(responses))] for _ in range(items))
+
+
+def write_texts(path: Path, columns: list[str], texts: Iterable[list[str]]) -> Path:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["item_id", "context", "reference", *SYSTEMS])
-        writer.writerows([n, text(600), *(text(300) for _ in range(5))] for n in range(items))
+        writer.writerow(["item_id", "context", *columns])
+        writer.writerows([number, *row] for number, row in enumerate(texts))
     return path
+
+
+def write_corpus(path: Path, items: int) -> Path:
+    return write_texts(path, ["reference", *SYSTEMS], random_texts(items, 1 + len(SYSTEMS)))
 
 
 def launch_rating(site: LocalSite, name: str, **design: Any) -> list[str]:
@@ -70,33 +77,29 @@ def rate(links: list[str], each: int, answer: Answerer = random_scores) -> list[
 
 
 def _rate(link: str, limit: int, answer: Answerer) -> list[float]:
-    address, random = urlsplit(link), Random(link)
-    connection = http.client.HTTPConnection(address.netloc, timeout=120)
-    token = address.path.split("/")[2]
-    # Like a browser, it asks for compression, whose cost is the server's.
-    headers = {
-        "Authorization": f"Bearer {token}",
-        "Content-Type": "application/json",
-        "Accept-Encoding": "gzip",
-    }
-
-    def send(method: str, path: str, body: Any = None) -> Any:
-        connection.request(method, f"/api/v1/task/{path}", body and json.dumps(body).encode(), headers)
-        response = connection.getresponse()
-        content = response.read()
-        if response.status != 200:
-            raise RuntimeError(f"{method} {path}: {response.status}")
-        return json.loads(gzip.decompress(content) if response.getheader("Content-Encoding") else content)[
-            "task"
-        ]
-
-    task, times = send("GET", ""), list[float]()
-    while task and len(times) < limit:
-        body, start = answer(task, random), time.perf_counter()
-        task = send("PUT", f"{task['id']}/", body)
-        times.append(time.perf_counter() - start)
-    connection.close()
+    random, times = Random(link), list[float]()
+    with closing(RaterApi(link)) as api:
+        task = api.open_task()
+        while task and len(times) < limit:
+            body, start = answer(task, random), time.perf_counter()
+            task = api.answer(task, body)
+            times.append(time.perf_counter() - start)
     return times
+
+
+class RaterApi(Connection):
+    """The requests of our rating page."""
+
+    def __init__(self, link: str) -> None:
+        super().__init__(link)
+        self.headers["Authorization"] = f"Bearer {urlsplit(link).path.split('/')[2]}"
+
+    def open_task(self, query: str = "") -> Any:
+        return self.json("GET", f"/api/v1/task/{query}")["task"]
+
+    def answer(self, task: Any, body: Any) -> Any:
+        """Returns the next task."""
+        return self.json("PUT", f"/api/v1/task/{task['id']}/", body)["task"]
 
 
 class Stopwatch:

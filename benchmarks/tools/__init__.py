@@ -1,0 +1,1 @@
+"""How to drive this site and each peer through the same rating task."""

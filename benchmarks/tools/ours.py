@@ -1,0 +1,115 @@
+"""This site with default settings: blind, and on SQLite with a full sync before each acknowledgement."""
+
+import json
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.tools.base import CLICKED, Rating, Tool, random_ratings
+from benchmarks.workload import CRITERIA, RATERS, SYSTEMS, RaterApi, launch_rating, write_texts
+from tests.local_site import LocalSite
+
+DONE_SHARE = 0.95
+
+
+class Ours(Tool):
+    name = "Ours"
+    post_selector = "#stage .turns"
+    submit_selector = "#next"
+
+    def __init__(self, folder: Path, items: int, cleanup: ExitStack) -> None:
+        super().__init__(folder, items, cleanup)
+        self.site = LocalSite(folder)
+        cleanup.callback(self.site.kill)
+
+    def time_import(self) -> float:
+        path = write_texts(self.folder / "data.csv", SYSTEMS, self.texts)
+        self.site.run("sign_in_link")  # the first command makes the tables
+        start = time.perf_counter()
+        imported = self.site.json("import_data", path, "--dataset", "data")
+        seconds = time.perf_counter() - start
+        assert imported["responses"] == len(self.texts) * len(SYSTEMS)
+        return seconds
+
+    def start(self) -> None:
+        self.time_import()
+        self.links = dict(zip(RATERS, launch_rating(self.site, "study"), strict=True))
+        self.site.start()
+
+    def processes(self) -> list[psutil.Process]:
+        return self.site.processes()
+
+    def cycles(self, rater: str) -> Iterator[list[Rating]]:
+        api, random = self.cleanup.enter_context(closing(RaterApi(self.links[rater]))), Random(rater)
+        task = api.open_task()
+        while True:
+            ratings = random_ratings(rater, [one["text"] for one in task["responses"]], random)
+            scores = [dict(zip(CRITERIA, one.scores, strict=True)) for one in ratings]
+            best = [one.best for one in ratings].index(True)
+            task = api.answer(task, {"scores": scores, "best": best, "seconds": 30})
+            yield ratings
+
+    def stored(self) -> Iterator[Rating]:
+        scores: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        for row in self.site.export("study"):
+            text = self.texts[int(row["item_id"])][1 + SYSTEMS.index(row["system"])]
+            scores[row["rater"], text][row["criterion"]] = row["score"]
+        for (rater, text), own in scores.items():
+            yield Rating(rater, text, tuple(own[key] for key in CRITERIA), bool(own["most_supportive"]))
+
+    def enter(self, rater: str) -> tuple[str, dict[str, str]]:
+        return self.links[rater], {}
+
+    def prepare_page(self, page: Page) -> None:
+        page.get_by_role("button", name="Got it").click()
+
+    def fill(self, page: Page) -> None:
+        for key in str(CLICKED) * len(SYSTEMS) * len(CRITERIA) + "1":
+            page.keyboard.press(key)
+
+
+class NearlyDone(Ours):
+    """Each rater's list is mostly answered. SQL writes those answers: sending them takes 12 minutes."""
+
+    def start(self) -> None:
+        super().start()
+        with closing(sqlite3.connect(self.folder / "home" / "site.sqlite3")) as database:
+            self.done = int(
+                DONE_SHARE * database.execute("SELECT min(tasks) FROM annotation_rater").fetchone()[0]
+            )
+            database.create_function("answer", 1, _some_answer)
+            with database:
+                database.execute(
+                    "INSERT INTO annotation_judgment"
+                    " (assignment_id, revision, answer, seconds, created, guidelines, assisted)"
+                    " SELECT id, 1, answer(shown), 30, datetime(), 1, 0 FROM annotation_assignment"
+                    " WHERE number <= ?",
+                    [self.done],
+                )
+                database.execute(
+                    "UPDATE annotation_assignment SET revision = 1 WHERE number <= ?", [self.done]
+                )
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def stored(self) -> Iterator[Rating]:
+        """Read back as a rater who revises would, since the export has nine million rows."""
+        for rater, link in self.links.items():
+            with closing(RaterApi(link)) as api:
+                for number in range(self.done + 1, api.open_task()["number"]):
+                    task = api.open_task(f"?number={number}")
+                    for place, scores in enumerate(task["answer"]["scores"]):
+                        text, best = task["responses"][place]["text"], task["answer"]["best"] == place
+                        yield Rating(rater, text, tuple(scores[key] for key in CRITERIA), best)
+
+
+def _some_answer(shown: str) -> str:
+    responses: list[Any] = json.loads(shown)
+    return json.dumps({"scores": dict.fromkeys(responses, dict.fromkeys(CRITERIA, 3)), "best": responses[0]})
