@@ -14,7 +14,7 @@ from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
 from annotation.raters.checks import Probe
 from annotation.raters.seats import release, retake_seat
-from annotation.raters.tasks import Task, find_task
+from annotation.raters.tasks import MAX_ID, Task, find_task
 from annotation.raters.visitor import RefusedError, Visitor
 from annotation.studies.locking import lock_study
 
@@ -115,9 +115,11 @@ def save_draft(visitor: Visitor, task_id: int, body: Json) -> None:
     draft = body.get("draft")
     if not isinstance(draft, dict) or _depth(draft) > 5 or len(text := as_json(draft)) > MAX_DRAFT:
         raise InputError(f"draft must be an object of at most 5 levels and {MAX_DRAFT:,} characters.")
-    task = find_task(visitor, queries.TASK_BY_ID, task_id)
+    visitor.require_tasks()
     with connection.cursor() as cursor:
-        cursor.execute(queries.SET_DRAFT, [text, visitor.rater, task.id, _revision(body)])
+        cursor.execute(queries.SET_DRAFT, [text, visitor.rater, min(task_id, MAX_ID), _revision(body)])
+        if not cursor.rowcount:  # either the draft is late, or the task is not theirs
+            find_task(visitor, queries.TASK_BY_ID, task_id)
 
 
 def _revision(body: Json) -> int:
