@@ -18,10 +18,11 @@ RESTART_SECONDS = 1
 WORKER = [sys.executable, "-m", "empathy_site", "worker"]
 
 
-def web_command(host: str, port: int) -> list[str]:
+def web_command(host: str, port: int, processes: int) -> list[str]:
     return [
         *(sys.executable, "-m", "granian", "empathy_site.wsgi:application", "--interface", "wsgi"),
         *("--host", host, "--port", str(port), "--blocking-threads", "8", "--backpressure", "1024"),
+        *("--workers", str(processes)),
         *("--respawn-failed-workers", "--workers-kill-timeout", "2s", "--log-level", "error"),
     ]
 

@@ -1,17 +1,13 @@
 """Fixtures for what a machine may lack. A skip names what is missing; in CI it is a failure instead."""
 
-import itertools
 import os
 import shutil
-import subprocess
-import tempfile
 from pathlib import Path
 
-import psycopg
 import pytest
-import redis
 
-from tests.local_site import free_port, wait_for
+from tests.local_services import RedisServer, find_initdb, running_postgres
+from tests.local_site import free_port
 
 
 def need(found, what):
@@ -39,73 +35,16 @@ def chromium():
     return need(found, "Chromium (browser suite)")
 
 
-def _answers(connect):
-    try:
-        return connect()
-    except (psycopg.OperationalError, redis.ConnectionError):
-        return False
-
-
 @pytest.fixture(scope="session")
 def new_postgres_database():
     """Starts a server of its own, and returns a function that makes an empty database and gives its URL."""
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
-    programs = Path(need(initdb, "PostgreSQL (services suite)")).resolve().parent
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        quiet = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        setup = ["-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run([programs / "initdb", *setup], check=True, **quiet)
-        port, numbers = free_port(), itertools.count()
-        url = f"postgres://test@127.0.0.1:{port}"
-        listen = ["-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
-        with subprocess.Popen([programs / "postgres", *listen], **quiet) as server:
-            admin = wait_for(lambda: _answers(lambda: psycopg.connect(f"{url}/postgres", autocommit=True)))
-
-            def create():
-                name = f"site{next(numbers)}"
-                admin.execute(f"CREATE DATABASE {name}")
-                return f"{url}/{name}"
-
-            yield create
-            admin.close()
-            server.send_signal(2)  # fast shutdown
-
-
-class RedisServer:
-    """It keeps nothing on disk, so a restart loses every message."""
-
-    def __init__(self, folder):
-        self.folder, self.port, self.numbers = folder, free_port(), itertools.count()
-
-    def start(self):
-        program = need(shutil.which("redis-server"), "Redis (services suite)")
-        command = [
-            program,
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--save",
-            "",
-            "--databases",
-            "64",
-        ]
-        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
-        wait_for(lambda: _answers(redis.Redis("127.0.0.1", self.port).ping))
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def new_database(self):
-        return f"redis://127.0.0.1:{self.port}/{next(self.numbers)}"
+    with running_postgres(need(find_initdb(), "PostgreSQL (services suite)")) as server:
+        yield server.new_database
 
 
 @pytest.fixture(scope="session")
 def redis_server(tmp_path_factory):
+    need(shutil.which("redis-server"), "Redis (services suite)")
     (server := RedisServer(tmp_path_factory.mktemp("redis"))).start()
     yield server
     server.kill()

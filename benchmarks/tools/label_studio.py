@@ -24,7 +24,6 @@ OFFLINE = {
     "FRONTEND_SENTRY_DSN": "",
 }
 TIPS = "*/heidi-tips*"  # its server would fetch a remote file for this, and no setting stops that
-WORKERS = 1
 LAYOUT = "".join(
     [
         '<View><Text name="post" value="$post"/>',
@@ -48,7 +47,7 @@ class LabelStudio(Peer):
     post_selector = ".lsf-htx-richtext"
     submit_selector = "button[name=submit]"
 
-    def _serve_empty_project(self) -> None:
+    def _serve_empty_project(self, workers: int) -> None:
         (package,) = self.environment().glob("lib/*/site-packages/label_studio")
         data, migrated = self.folder / "data", self.environment() / "migrated"
         self.env |= OFFLINE | {
@@ -63,7 +62,7 @@ class LabelStudio(Peer):
             with closing(sqlite3.connect(data / "label_studio.sqlite3")) as database:
                 database.execute("PRAGMA journal_mode=WAL")
             shutil.copytree(data, migrated)
-        options = ["--bind", self.address, "--workers", WORKERS, "--preload", "--timeout", 120]
+        options = ["--bind", self.address, "--workers", workers, "--preload", "--timeout", 120]
         self.serve("gunicorn", "core.wsgi:application", *options)
         self.names: dict[int, str] = {}
         self.owner = self._sign_up("owner")
@@ -91,12 +90,12 @@ class LabelStudio(Peer):
 
     def time_import(self) -> float:
         """One request to a running server, which an import of ten items has warmed up."""
-        self._serve_empty_project()
+        self._serve_empty_project(workers=1)
         self._import(self._new_project(), self.texts[:10])
         return self._import(self.project, self.texts)
 
     def start(self) -> None:
-        self._serve_empty_project()
+        self._serve_empty_project(workers=2)
         self._import(self.project, self.texts)
         filters = {"conjunction": "and", "items": []}
         tab = {"title": "All", "type": "list", "target": "tasks", "ordering": [], "filters": filters}

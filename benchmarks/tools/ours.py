@@ -18,6 +18,21 @@ from benchmarks.workload import CRITERIA, RATERS, SYSTEMS, RaterApi, launch_rati
 from tests.local_site import LocalSite
 
 DONE_SHARE = 0.95
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as the peers have it, whatever the shell says
+
+
+def answer_body(ratings: list[Rating]) -> dict[str, Any]:
+    scores = [dict(zip(CRITERIA, one.scores, strict=True)) for one in ratings]
+    return {"scores": scores, "best": [one.best for one in ratings].index(True), "seconds": 30}
+
+
+def exported_ratings(rows: list[Any], texts: list[list[str]], rater_column: str) -> Iterator[Rating]:
+    scores: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        text = texts[int(row["item_id"])][1 + SYSTEMS.index(row["system"])]
+        scores[row[rater_column], text][row["criterion"]] = row["score"]
+    for (rater, text), own in scores.items():
+        yield Rating(rater, text, tuple(own[key] for key in CRITERIA), bool(own["most_supportive"]))
 
 
 class Ours(Tool):
@@ -27,7 +42,7 @@ class Ours(Tool):
 
     def __init__(self, folder: Path, items: int, cleanup: ExitStack) -> None:
         super().__init__(folder, items, cleanup)
-        self.site = LocalSite(folder)
+        self.site = LocalSite(folder, **WITH_BYTECODE)
         cleanup.callback(self.site.kill)
 
     def time_import(self) -> float:
@@ -52,18 +67,11 @@ class Ours(Tool):
         task = api.open_task()
         while True:
             ratings = random_ratings(rater, [one["text"] for one in task["responses"]], random)
-            scores = [dict(zip(CRITERIA, one.scores, strict=True)) for one in ratings]
-            best = [one.best for one in ratings].index(True)
-            task = api.answer(task, {"scores": scores, "best": best, "seconds": 30})
+            task = api.answer(task, answer_body(ratings))
             yield ratings
 
     def stored(self) -> Iterator[Rating]:
-        scores: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        for row in self.site.export("study"):
-            text = self.texts[int(row["item_id"])][1 + SYSTEMS.index(row["system"])]
-            scores[row["rater"], text][row["criterion"]] = row["score"]
-        for (rater, text), own in scores.items():
-            yield Rating(rater, text, tuple(own[key] for key in CRITERIA), bool(own["most_supportive"]))
+        return exported_ratings(self.site.export("study"), self.texts, "rater")
 
     def enter(self, rater: str) -> tuple[str, dict[str, str]]:
         return self.links[rater], {}
