@@ -15,6 +15,8 @@ from annotation.models import Dataset, Membership, Project, Study
 Found = TypeVar("Found", bound=Model)
 Role = Membership.Role
 
+MAX_ID = 2**63 - 1  # SQLite cannot be asked about a larger number
+
 # An annotator is in none of these: they could tell the systems apart after one look.
 OWNERS = (Role.OWNER,)
 WRITERS = (*OWNERS, Role.RESEARCHER)
@@ -67,7 +69,7 @@ def find(
     request: HttpRequest, objects: QuerySet[Found], project: str, pk: int, roles: Collection[str] = READERS
 ) -> Found:
     """A request that can change data needs a writer. Templates then find its role as `request.role`."""
-    found: Any = get_object_or_404(visible(request, objects, project), pk=pk)
+    found: Any = get_object_or_404(visible(request, objects, project), pk=min(pk, MAX_ID))
     role = role_in(request, found)
     vars(request).update(role=role, can_write=role in WRITERS, project_id=found.own_project)
     require_role(request, roles)

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
 from typing import Any, ParamSpec, TypeVar
 
 import django
@@ -20,27 +19,45 @@ from django.db import close_old_connections
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-HELPERS = 2
+HELPER, HELPERS = "helper", 2
+NICENESS = 10  # raters' requests get the processor first
+
+_busy = [0] * HELPERS  # calls that each helper has in hand
+_choosing = threading.Lock()
+_pools: dict[int, ProcessPoolExecutor] = {}
 
 
 def offload(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    """Call `work`, a module-level function, elsewhere and wait. Its exceptions are raised here."""
-    if not settings.OFFLOAD:
+    """Call `work`, a module-level function, elsewhere and wait. Its exceptions are raised here.
+
+    The first idle helper takes it, so that what one call has loaded is usually there for the next.
+    """
+    if not settings.OFFLOAD or multiprocessing.current_process().name == HELPER:
         return work(*args, **kwargs)
+    with _choosing:
+        helper = _busy.index(min(_busy))
+        try:
+            future = _pool(helper).submit(_call, work, args, kwargs)
+        except BrokenProcessPool:  # it was killed since the last call
+            del _pools[helper]
+            future = _pool(helper).submit(_call, work, args, kwargs)
+        _busy[helper] += 1
     try:
-        future = _pool().submit(_call, work, args, kwargs)
-    except BrokenProcessPool:  # a helper was killed since the last call
-        _pool.cache_clear()
-        future = _pool().submit(_call, work, args, kwargs)
-    return future.result()
+        return future.result()
+    finally:
+        with _choosing:
+            _busy[helper] -= 1
 
 
-@cache
-def _pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(HELPERS, multiprocessing.get_context("spawn"), initializer=_start_helper)
+def _pool(helper: int) -> ProcessPoolExecutor:
+    if helper not in _pools:
+        _pools[helper] = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_helper)
+    return _pools[helper]
 
 
 def _start_helper() -> None:
+    multiprocessing.current_process().name = HELPER
+    os.nice(NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     django.setup()

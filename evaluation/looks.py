@@ -22,7 +22,7 @@ def take_looks() -> None:
 def _look(study: Study, answers: int) -> None:
     """Of several that have fallen due, the latest is taken. The fifth is the study's own analysis."""
     from evaluation.analysis.families import primary_member
-    from evaluation.analysis.stored import study_judgments
+    from evaluation.analysis.refreshing import study_judgments
     from evaluation.stats.sequential import LOOKS, THRESHOLDS, crosses, look_due
 
     number = look_due(answers, study.seats)

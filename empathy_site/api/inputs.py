@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, InstanceOf, WithJsonSchema
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
+from annotation.access import MAX_ID
 from annotation.bodies import json_object
 from annotation.errors import InputError, validated
 
@@ -19,7 +20,7 @@ BINARY = {"type": "string", "format": "binary"}
 MAX_DEPTH = 20
 
 File = Annotated[InstanceOf[UploadedFile], WithJsonSchema(BINARY)]  # type: ignore[type-arg]
-Id = Annotated[int, Field(ge=1, lt=2**63)]
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 
 
 def media_types(model: type[BaseModel]) -> list[str]:

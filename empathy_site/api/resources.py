@@ -16,7 +16,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.serializers import ModelSerializer
 from rest_framework.viewsets import GenericViewSet
 
-from annotation.access import READERS, WRITERS, find, role_in, signed_in, visible
+from annotation.access import MAX_ID, READERS, WRITERS, find, role_in, signed_in, visible
 from empathy_site.api.tokens import TokenAuthentication
 
 
@@ -73,7 +73,7 @@ class AlwaysJson(BaseContentNegotiation):
 
 def by_id(path: str) -> NumberFilter:
     """A model choice would tell whether an id exists in another project."""
-    return NumberFilter(path, min_value=1, max_value=2**63 - 1, decimal_places=0)
+    return NumberFilter(path, min_value=1, max_value=MAX_ID, decimal_places=0)
 
 
 class Filters(FilterSet):  # type: ignore[misc]

@@ -8,7 +8,7 @@ import numpy as np
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.judgments import OUTCOMES, Judgments, Rows
 from evaluation.stats.alpha import Alpha, Level, krippendorff_alpha
-from evaluation.stats.basics import combine, group_means
+from evaluation.stats.basics import combine, distinct, group_means
 from evaluation.stats.icc import Icc, intraclass
 from evaluation.stats.kappa import Fleiss, RaterPair, fleiss_kappa, positive_agreement, rater_pairs
 
@@ -100,11 +100,11 @@ def _most_disputed(judgments: Judgments, rows: Rows, level: Level) -> list[Dispu
     unit = rows.unit
     sizes = np.bincount(unit)[unit]
     if level == "nominal":
-        same = combine(unit, np.unique(rows.value, return_inverse=True)[1])
+        same = combine(unit, distinct(rows.value)[1])
         gaps = (sizes - np.bincount(same)[same]) / (sizes - 1)
     else:
         gaps = 2 * (rows.value - group_means(unit, rows.value)[unit]) ** 2 * sizes / (sizes - 1)
-    items, item = np.unique(rows.item, return_inverse=True)
+    items, item = distinct(rows.item)
     by_item = (group_means(item, gaps) ** (1 if level == "nominal" else 0.5)).round(10)
     worst = np.argsort(-by_item, kind="stable")[:MOST_DISPUTED]
     return [

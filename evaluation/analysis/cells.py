@@ -19,6 +19,7 @@ Parsed = TypeVar("Parsed", bound=Hashable)
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "{}"}
 FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 MAX_SCORE = 1e12
+DIGITS = re.compile(r"\d+")
 
 
 def name(cell: str) -> str:
@@ -136,11 +137,11 @@ def first_spelling() -> Callable[[str], str]:
     return lambda cell: spellings.setdefault(name_key(cell), name(cell))
 
 
+def natural_key(name: str) -> tuple[str, str]:
+    """It puts r2 before r10."""
+    return DIGITS.sub(lambda digits: digits[0].zfill(20), name), name
+
+
 def in_natural_order(codes: Codes, names: list[str]) -> tuple[Codes, list[str]]:
-    """Renumbered so that r2 comes before r10."""
-
-    def key(code: int) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), names[code]), names[code]
-
-    order = sorted(range(len(names)), key=key)
+    order = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
     return np.argsort(order)[codes], [names[code] for code in order]

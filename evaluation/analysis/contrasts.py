@@ -8,7 +8,7 @@ import numpy as np
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.conclusions import Verdict, conclude
 from evaluation.analysis.judgments import Judgments, Rows
-from evaluation.stats.basics import Codes, Interval, Values, combine, group_means
+from evaluation.stats.basics import Codes, Interval, Values, combine, distinct, group_means
 from evaluation.stats.crossed import Crossed, crossed_test
 from evaluation.stats.family import adjust, holm
 from evaluation.stats.paired import TTest, t_test
@@ -100,7 +100,7 @@ def item_means(rows: Rows) -> Values:
 
 
 def rater_means(rows: Rows) -> dict[int, float]:
-    raters, rater = np.unique(rows.rater, return_inverse=True)
+    raters, rater = distinct(rows.rater)
     return dict(zip(raters.tolist(), group_means(rater, rows.value).tolist(), strict=True))
 
 

@@ -14,7 +14,7 @@ from evaluation.analysis.agreement import answers_to
 from evaluation.analysis.contrasts import item_means
 from evaluation.analysis.judgments import DRAW, Judgments
 from evaluation.stats.alpha import Alpha, Level, krippendorff_alpha
-from evaluation.stats.basics import Codes
+from evaluation.stats.basics import Codes, distinct
 from evaluation.stats.judging import AltTest, alt_test, prediction_powered
 
 NO_PICK = -1.0
@@ -70,7 +70,7 @@ def _on_criterion(people: Judgments, judge: Judgments, criterion: str, epsilon: 
     nominal = people.kind == "ab" or criterion == MOST_SUPPORTIVE
     level: Level = "nominal" if nominal else "ordinal"
     width = max(len(people.systems), len(people.pairs))
-    keys, unit = np.unique(its.item * width + its.subject, return_inverse=True)
+    keys, unit = distinct(its.item * width + its.subject)
     orders = np.full((len(keys), len(judge.raters)), np.nan)
     orders[unit, its.rater] = its.value
     steady = np.nanmin(orders, axis=1) == np.nanmax(orders, axis=1)

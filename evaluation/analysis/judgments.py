@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from annotation.names import TIE
-from evaluation.stats.basics import Codes, Mask, Values, combine
+from evaluation.stats.basics import Codes, Mask, Values, combine, distinct
 
 Kind = Literal["rating", "ab", "cause"]
 WIN, DRAW, LOSS = 1.0, 0.0, -1.0  # the values of an A/B judgment, for the pair's first system
@@ -65,9 +65,9 @@ class Judgments:
 
 def majorities(rows: Rows, choice: Values | Codes) -> tuple[Codes, Codes, Values]:
     """For each item of `rows`: its code, its number of votes, and the choice of over half of them or NaN."""
-    items, item = np.unique(rows.item, return_inverse=True)
+    items, item = distinct(rows.item)
     votes = np.bincount(item)
-    same = combine(item, np.unique(choice, return_inverse=True)[1])
+    same = combine(item, distinct(choice)[1])
     won = 2 * np.bincount(same)[same] > votes[item]
     winner = np.full(len(items), np.nan)
     winner[item[won]] = choice[won]

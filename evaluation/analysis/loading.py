@@ -10,6 +10,7 @@ import numpy as np
 
 from annotation.errors import InputError, listed, quoted
 from annotation.files.table import Table, header_key
+from annotation.files.writing import Export
 from annotation.judgments.layouts import read_judgments
 from annotation.judgments.roles import ALIASES
 from annotation.names import TIE, name_key
@@ -42,6 +43,14 @@ def load_judgments(
     """People's rows, or with `by_model` the model-labelled ones. The two are never pooled."""
     judgments, kept = check_judgments(Columns(table, table.roles(ALIASES, chosen)), scale, by_model)
     return replace(judgments, rows=judgments.rows.where(kept))
+
+
+def judgments_in(name: str, export: Export, by_model: bool = False) -> Judgments | None:
+    table = Table(name, list(export.columns), list(enumerate(export.rows, 2)))
+    try:
+        return load_judgments(table, {}, by_model=by_model) if table.rows else None
+    except NoJudgmentsError:
+        return None
 
 
 def check_judgments(

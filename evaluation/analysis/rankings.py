@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evaluation.analysis.judgments import Judgments
+from evaluation.stats.basics import distinct
 from evaluation.stats.bradley_terry import bradley_terry
 
 MAX_SYSTEMS = 60
@@ -26,7 +27,7 @@ def rank_systems(judgments: Judgments) -> list[Ranking]:
     for criterion in judgments.criteria:
         if not len(rows := judgments.on(criterion)):
             continue
-        codes, compared = np.unique(sides[rows.subject], return_inverse=True)
+        codes, compared = distinct(sides[rows.subject])
         if len(codes) > MAX_SYSTEMS:
             rankings.append(Ranking(criterion, [], reason=f"over {MAX_SYSTEMS} systems"))
             continue

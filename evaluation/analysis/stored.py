@@ -4,33 +4,13 @@ from dataclasses import replace
 from typing import Any, cast
 
 from annotation.corpus.columns import item_column
-from annotation.files.table import Table
-from annotation.files.writing import Export
 from annotation.models import Study
-from annotation.studies.exporting import export_study
-from annotation.studies.progress import cached_result, is_running
+from annotation.studies.progress import is_running
 from evaluation.analysis.breakdown import Breakdown, break_down
 from evaluation.analysis.judgments import Judgments, Kind
-from evaluation.analysis.loading import NoJudgmentsError, load_judgments
+from evaluation.analysis.refreshing import study_judgments
 from evaluation.analysis.result import Analysis, analyse, plain
 from evaluation.stats.alpha import Level
-
-
-def judgments_in(name: str, export: Export, by_model: bool = False) -> Judgments | None:
-    table = Table(name, list(export.columns), list(enumerate(export.rows, 2)))
-    try:
-        return load_judgments(table, {}, by_model=by_model) if table.rows else None
-    except NoJudgmentsError:
-        return None
-
-
-def study_judgments(study: Study, with_excluded: bool = False) -> Judgments | None:
-    """None before the first answer."""
-
-    def load() -> Judgments | None:
-        return judgments_in(study.name, export_study(study, with_excluded=with_excluded))
-
-    return cached_result(f"judgments-{with_excluded}", study, load)
 
 
 def analyse_study(study: Study, level: Level = "ordinal", with_excluded: bool = False) -> Analysis:

@@ -5,6 +5,8 @@ from typing import Any
 
 from annotation.models import Study
 from annotation.studies.spec import Criterion
+from evaluation.dashboard.trace import trace_url
+from evaluation.figures import decimal, percent
 from evaluation.tables import supporting_tables
 
 Json = dict[str, Any]
@@ -62,7 +64,7 @@ def page_layout(study: Study, analysis: Json) -> Json:
         "agreements": [
             agreement
             | {
-                "heat_map": _heat_map(analysis["raters"], agreement["pairs"]),
+                "heat_map": _heat_map(study, analysis["raters"], agreement),
                 "disputed": [
                     dispute | {"text": texts[dispute["item_id"]]} for dispute in agreement["disputed"]
                 ],
@@ -72,15 +74,31 @@ def page_layout(study: Study, analysis: Json) -> Json:
     }
 
 
-def _heat_map(raters: list[str], pairs: list[Json]) -> Json:
+def _heat_cell(study: Study, criterion: str, pair: Json) -> dict[str, str]:
+    """Its texts are made here, once, since it stands twice in a table of hundreds."""
+    undefined, shared = (
+        pair["alpha"] is None,
+        f"{pair['units']} shared, {percent(pair['raw_agreement'])} raw agreement",
+    )
+    return {
+        "step": str(round(10 * max(0, pair["alpha"] or 0))),
+        "url": trace_url(study.pk, criterion=criterion, rater=pair["raters"]),
+        "title": f"{' and '.join(pair['raters'])}: {shared}",
+        "alpha": "" if undefined else decimal(pair["alpha"]),
+        "below": pair["reason"] if undefined else decimal(pair["kappa"]),
+    }
+
+
+def _heat_map(study: Study, raters: list[str], agreement: Json) -> Json:
     """The raters who share the most work, each with a cell for every other."""
+    pairs = agreement["pairs"]
     shared: Counter[str] = Counter()
     for pair in pairs:
         shared.update(dict.fromkeys(pair["raters"], pair["units"]))
     busiest = {rater for rater, _ in shared.most_common(HEAT_MAP_RATERS)}
     shown = [rater for rater in raters if rater in busiest]
     cells = {
-        frozenset(pair["raters"]): pair | {"step": round(10 * max(0, pair["alpha"] or 0))}
+        frozenset(pair["raters"]): _heat_cell(study, agreement["criterion"], pair)
         for pair in pairs
         if busiest.issuperset(pair["raters"])
     }

@@ -1,5 +1,6 @@
 """Names one figure of a dashboard, as the query string of the page that lists its items."""
 
+from functools import lru_cache
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -48,5 +49,11 @@ class Trace(BaseModel):
         return " · ".join(str(part) for part in parts if part) or "all judged items"
 
 
+@lru_cache
+def _page(study: int) -> str:
+    """A results page has a thousand links to it."""
+    return reverse("result_items", args=[study])
+
+
 def trace_url(study: int, **trace: Any) -> str:
-    return f"{reverse('result_items', args=[study])}?{urlencode(trace, doseq=True)}"
+    return f"{_page(study)}?{urlencode(trace, doseq=True)}"

@@ -7,7 +7,7 @@ from evaluation.analysis.agreement import answers_to
 from evaluation.analysis.judgments import OUTCOMES, Judgments, Rows, majorities
 from evaluation.analysis.supportive import passed_over_items, winners
 from evaluation.dashboard.trace import NO_MAJORITY, Trace
-from evaluation.stats.basics import Codes, group_means
+from evaluation.stats.basics import Codes, distinct, group_means
 
 
 def items_behind(judgments: Judgments, trace: Trace) -> list[str]:
@@ -56,6 +56,6 @@ def _shared_by(judgments: Judgments, rows: Rows, raters: list[str]) -> Codes:
     unit = rows.unit
     rows = rows.where(np.bincount(unit)[unit] == len(raters))
     unit = rows.unit
-    items, item = np.unique(rows.item, return_inverse=True)
+    items, item = distinct(rows.item)
     spread = group_means(item, np.abs(rows.value - group_means(unit, rows.value)[unit]))
     return items[np.argsort(-spread, kind="stable")]

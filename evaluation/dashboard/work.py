@@ -67,7 +67,7 @@ def _break_down(study: Study, column: str) -> dict[str, Any]:
 
 
 def _trace(study: Study, trace: Trace) -> list[str]:
-    from evaluation.analysis.stored import study_judgments
+    from evaluation.analysis.refreshing import study_judgments
     from evaluation.dashboard.tracing import items_behind
 
     judgments = study_judgments(study)

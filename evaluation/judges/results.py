@@ -4,8 +4,8 @@ from typing import Any
 
 from evaluation.analysis.judge import assess_judge
 from evaluation.analysis.judgments import Judgments
+from evaluation.analysis.loading import judgments_in
 from evaluation.analysis.result import plain
-from evaluation.analysis.stored import judgments_in
 from evaluation.judges.jobs import export_judge
 from generation.models import Job
 

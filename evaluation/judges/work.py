@@ -16,7 +16,7 @@ def assessments(study: Study) -> list[dict[str, Any]]:
 
 
 def _assess(study: Study, job: int) -> dict[str, Any]:
-    from evaluation.analysis.stored import study_judgments
+    from evaluation.analysis.refreshing import study_judgments
     from evaluation.judges.results import assessed
 
     return assessed(Job.objects.get(pk=job), study_judgments(study))

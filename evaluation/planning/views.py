@@ -51,7 +51,7 @@ def _asked(dataset: Dataset, protocol: str, data: Any) -> tuple[dict[str, Any], 
 
 
 def _work_out(asked: dict[str, Any], pilot: Study | None) -> dict[str, Any]:
-    from evaluation.analysis.stored import study_judgments
+    from evaluation.analysis.refreshing import study_judgments
     from evaluation.dashboard.drawing import power_curves
     from evaluation.planning.advice import answer, pilot_variances
 

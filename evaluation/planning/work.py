@@ -8,7 +8,7 @@ from evaluation.planning.question import Question
 
 
 def plan_with_pilot(asked: dict[str, Any], pilot: Study | None) -> dict[str, Any]:
-    from evaluation.analysis.stored import study_judgments
+    from evaluation.analysis.refreshing import study_judgments
     from evaluation.planning.advice import answer, answer_with_pilot
 
     if pilot:

@@ -18,7 +18,7 @@ from annotation.raters.checks import ATTENTION, GOLD, REPEAT, judge_checks
 from annotation.studies.progress import raters_with_progress
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.analysis.agreement import answers_to
-from evaluation.analysis.stored import study_judgments
+from evaluation.analysis.refreshing import study_judgments
 from evaluation.stats.alpha import leave_one_out
 
 Json = dict[str, Any]

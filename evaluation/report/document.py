@@ -9,7 +9,8 @@ from annotation.files.writing import Export
 from annotation.models import Study
 from annotation.studies.amending import RULES, frozen_plan
 from annotation.studies.progress import is_running
-from evaluation.analysis.stored import analysis_of, judgments_in
+from evaluation.analysis.loading import judgments_in
+from evaluation.analysis.stored import analysis_of
 from evaluation.dashboard.charts import Placed, study_charts
 from evaluation.dashboard.layout import contrasts_of
 from evaluation.judges.jobs import export_judge, judges_of

@@ -10,7 +10,7 @@ import numpy as np
 from annotation.models import Study
 from annotation.studies.progress import progress_of
 from evaluation.analysis.judgments import Judgments
-from evaluation.analysis.stored import study_judgments
+from evaluation.analysis.refreshing import study_judgments
 from evaluation.scoring.jobs import response_values
 from evaluation.stats.basics import MIN_ITEMS, Codes, Values, group_means
 from evaluation.stats.correlation import spearman

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.basics import Codes, Interval, Values, combine
-from evaluation.stats.resampling import RESAMPLES, percentile_interval
+from evaluation.stats.basics import Codes, Interval, Values, combine, distinct
+from evaluation.stats.resampling import MOST_LOTS, RESAMPLES, drawn_counts, in_lots, percentile_interval
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -87,7 +87,13 @@ class Coincidences:
 
 
 def krippendorff_alpha(
-    values: Values, unit: Codes, item: Codes, level: Level, resamples: int = RESAMPLES, seed: int = 0
+    values: Values,
+    unit: Codes,
+    item: Codes,
+    level: Level,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    most_lots: int = MOST_LOTS,
 ) -> Alpha:
     """Alpha of one value per unit and rater. Units lie within items, which are what is resampled."""
     unit = combine(unit)
@@ -95,9 +101,9 @@ def krippendorff_alpha(
     if not pairable.any():
         return Alpha(level, 0, 0, reason="nothing was judged by two raters")
     unit, item = combine(unit[pairable]), combine(item[pairable])
-    domain, value = np.unique(values[pairable], return_inverse=True)
+    domain, value = distinct(values[pairable])
     sizes = np.bincount(unit)
-    units, items = len(sizes), int(item.max()) + 1
+    units, items, lot = len(sizes), int(item.max()) + 1, in_lots(item, most_lots)
 
     ones = np.ones(len(value))
     counts = sparse.csr_array((ones, (unit, value)))
@@ -106,20 +112,20 @@ def krippendorff_alpha(
         reason = "no variation" if len(domain) < 2 else "only one unit was judged by two raters"
         return Alpha(level, units, items, raw_agreement=raw, reason=reason)
 
-    # Row (item, value) of this product holds that value's coincidences with every value within the item.
-    cells, cell = np.unique(item * len(domain) + value, return_inverse=True)
+    # Row (lot, value) of this product holds that value's coincidences with every value within the lot.
+    cells, cell = distinct(lot * len(domain) + value)
     within = (sparse.csr_array((1 / (sizes[unit] - 1), (cell, unit))) @ counts).tocoo()
     group, first = np.divmod(cells[within.row], len(domain))
     once = first < within.col
-    totals = sparse.csr_array((ones, (item, value)))
+    totals = sparse.csr_array((ones, (lot, value)))
     table = Coincidences.build(
         level, domain, totals, group[once], first[once], within.col[once], within.data[once]
     )
-    alpha = float(table.weighted(np.ones((1, items)))[0])
+    alpha = float(table.weighted(np.ones((1, totals.shape[0])))[0])
     if items < 2:
         return Alpha(level, units, items, alpha, raw_agreement=raw, ci_reason="only one item")
 
-    draws = _resample(table, items, resamples, seed)
+    draws = _resample(table, totals.shape[0], resamples, seed)
     undefined = int(np.isnan(draws).sum())
     if undefined > MAX_UNDEFINED_SHARE * resamples:
         reason = f"{undefined} of {resamples} resamples had no variation"
@@ -134,7 +140,7 @@ def leave_one_out(
 
     Leaving a rater out changes only their own units' coincidences, so all raters together cost one pass.
     """
-    domain, value = np.unique(values, return_inverse=True)
+    domain, value = distinct(values)
     counts = np.zeros((unit.max(initial=0) + 1, len(domain)))
     np.add.at(counts, (unit, value), 1)
     sizes, (low, high) = counts.sum(axis=1), np.triu_indices(len(domain), 1)
@@ -164,6 +170,5 @@ def _resample(table: Coincidences, items: int, resamples: int, seed: int) -> Val
     random = np.random.default_rng(seed)
     draws = np.empty(resamples)
     for rows in table.chunks(resamples, items):
-        picks = random.integers(items, size=(rows.stop - rows.start, items))
-        draws[rows] = table.weighted(np.array([np.bincount(row, minlength=items) for row in picks], float))
+        draws[rows] = table.weighted(drawn_counts(random, items, rows.stop - rows.start))
     return draws

@@ -17,12 +17,36 @@ MIN_ITEMS = 20  # for any verdict
 NEGLIGIBLE = 1e-20
 
 
+def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
+    """The sorted values that occur, and each one's place among them. Small whole numbers need no sort."""
+    if len(values) and (low := values.min()) + _table_size(values) > values.max() and abs(low) < 2**50:
+        keys = (values - low).astype(np.int64, copy=False)
+        if values.dtype.kind != "f" or np.array_equal(keys + low, values):
+            used = np.zeros(keys.max() + 1, dtype=bool)
+            used[keys] = True
+            found = np.flatnonzero(used)
+            if len(found) < len(used):
+                place = np.empty(len(used), dtype=np.int64)
+                place[found] = np.arange(len(found))
+                keys = place[keys]
+            return (found + low).astype(values.dtype), keys
+    return np.unique(values, return_inverse=True)
+
+
+def _table_size(values: NDArray[Any]) -> int:
+    """Up to which a table with a place for every possible value is quicker than a sort."""
+    return 32 * len(values) + 1000
+
+
 def combine(*columns: Codes) -> Codes:
     """One code per distinct combination of the columns: 0, 1, 2... in sorted order."""
-    codes = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        codes = np.unique(codes * (column.max(initial=0) + 1) + column, return_inverse=True)[1]
-    return codes
+    codes: Codes = columns[0].astype(np.int64, copy=False)
+    for column in columns[1:]:
+        size = int(column.max(initial=0)) + 1
+        if int(codes.max(initial=0)) * size >= _table_size(codes):
+            codes = distinct(codes)[1]
+        codes = codes * size + column
+    return distinct(codes)[1]
 
 
 def group_means(groups: Codes, values: Values) -> Values:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Mask, Values, combine
-from evaluation.stats.resampling import AT_ONCE, percentile_interval
+from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Mask, Values, combine, distinct
+from evaluation.stats.resampling import AT_ONCE, drawn_counts, in_lots, percentile_interval
 
 RESAMPLES = 1000
 MAX_STEPS, TOLERANCE = 3000, 1e-7
@@ -54,24 +54,16 @@ def _fit(wins: Values, ties: Values) -> tuple[Values, Values]:
 
 def _counts(cell: Codes, cells: int, item: Codes, rater: Codes, resamples: int) -> Values:
     """Judgments by cell: in the sample, and then in each resample (Owen's pigeonhole bootstrap)."""
-    item, rater = combine(item), combine(rater)
+    item, rater = in_lots(combine(item)), combine(rater)
     items, raters, random = int(item.max()) + 1, int(rater.max()) + 1, np.random.default_rng(0)
-    keys, key = np.unique(cell * raters + rater, return_inverse=True)
+    keys, key = distinct(cell * raters + rater)
     by_item = sparse.csr_array((np.ones(len(key)), (key, item)))
     by_cell = sparse.csr_array(
         (np.ones(len(keys)), (keys // raters, np.arange(len(keys)))), (cells, len(keys))
     )
     found, step = [np.bincount(cell, minlength=cells)[None]], max(1, AT_ONCE // max(items, len(keys)))
     for start in range(0, resamples, step):
-        of_items, of_raters = (
-            np.array(
-                [
-                    np.bincount(random.integers(n, size=n), minlength=n)
-                    for _ in range(resamples)[start:][:step]
-                ]
-            )
-            for n in (items, raters)
-        )
+        of_items, of_raters = (drawn_counts(random, n, min(step, resamples - start)) for n in (items, raters))
         found.append((by_cell @ ((by_item @ of_items.T) * of_raters.T[keys % raters])).T)
     return np.concatenate(found).astype(float)
 

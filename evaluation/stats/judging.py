@@ -12,6 +12,7 @@ from evaluation.stats.basics import (
     Interval,
     Values,
     combine,
+    distinct,
     group_means,
     sample_variance,
     t_interval,
@@ -55,7 +56,7 @@ def _lead(values: Values, judged: Values, unit: Codes, nominal: bool) -> Values:
     if not nominal:  # the smaller RMSE against the others is the smaller distance to their mean
         others = (np.bincount(unit, values)[unit] - values) / (np.bincount(unit)[unit] - 1)
         return (np.abs(judged - others) - np.abs(values - others)).round(10)
-    same = combine(unit, np.unique(values, return_inverse=True)[1])
+    same = combine(unit, distinct(values)[1])
     with_judge = np.bincount(unit, values == judged)[unit] - (values == judged)
     return np.asarray(np.bincount(same)[same] - 1 - with_judge)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from evaluation.stats.alpha import Coincidences, Level
-from evaluation.stats.basics import Codes, Values, combine
+from evaluation.stats.basics import Codes, Values, combine, distinct
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Fleiss:
 
 def rater_pairs(values: Values, unit: Codes, rater: Codes, level: Level) -> list[RaterPair]:
     """Alpha and Cohen's kappa for every two raters, on the units that they share."""
-    domain, value = np.unique(values, return_inverse=True)
+    domain, value = distinct(values)
     size = len(domain)
-    answers, answer = np.unique(rater * size + value, return_inverse=True)
+    answers, answer = distinct(rater * size + value)
     given = sparse.csr_array((np.ones(len(value)), (combine(unit), answer)))
     together = (given.T @ given).tocoo()  # every pair's confusion matrix at once
     (first, x), (second, y) = np.divmod(answers[together.row], size), np.divmod(answers[together.col], size)
@@ -75,7 +75,7 @@ def fleiss_kappa(values: Values, unit: Codes) -> Fleiss:
         return Fleiss(reason="the number of raters varies")
     if sizes[0] < 2:
         return Fleiss(reason="nothing was judged by two raters")
-    value = np.unique(values, return_inverse=True)[1]
+    value = distinct(values)[1]
     if not value.any():
         return Fleiss(reason="no variation")
     same = np.bincount(combine(unit, value))

@@ -6,9 +6,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from evaluation.stats.basics import SIGNIFICANCE, Interval, Values
+from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Values
 
 RESAMPLES = 2000
+MOST_LOTS = 3000
 AT_ONCE = 2_000_000  # weights in memory
 
 
@@ -18,12 +19,29 @@ class Estimate:
     ci: Interval | None
 
 
+def in_lots(unit: Codes, most: int = MOST_LOTS) -> Codes:
+    """More than `most` units, numbered without gaps, are dealt at random into that many lots.
+
+    Resampling lots estimates the same variance as resampling units, at a cost that does not grow. Its error
+    in an interval's width is about 1%, less than that of having only 2,000 resamples.
+    """
+    units = int(unit.max()) + 1
+    return unit if units <= most else (np.random.default_rng(0).permutation(units) % most)[unit]
+
+
+def drawn_counts(random: np.random.Generator, units: int, resamples: int) -> Values:
+    """For each resample, how often it draws each unit."""
+    picks = random.integers(units, size=(resamples, units))
+    picks += units * np.arange(resamples)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+
+
 def unit_weights(units: int, resamples: int = RESAMPLES, seed: int = 0) -> Iterator[Values]:
     """First the sample itself, then its resamples. The same seed pairs the systems that are compared."""
     yield np.ones(units)
     random = np.random.default_rng(seed)
     for _ in range(resamples):
-        yield np.bincount(random.integers(units, size=units), minlength=units).astype(float)
+        yield drawn_counts(random, units, 1)[0]
 
 
 def resampled_sums(counts: Values, resamples: int = RESAMPLES, seed: int = 0) -> Values:

@@ -59,8 +59,9 @@ class Command(SiteCommand):
         from evaluation.analysis import loading, narrowing
         from evaluation.analysis.breakdown import break_down, column_in
         from evaluation.analysis.judge import assess_judge
+        from evaluation.analysis.refreshing import study_judgments
         from evaluation.analysis.result import analyse, plain
-        from evaluation.analysis.stored import analyse_study, study_breakdown, study_judgments
+        from evaluation.analysis.stored import analyse_study, study_breakdown
         from evaluation.causes.agreement import agreement_by_round
         from evaluation.quality.habits import rater_quality
 

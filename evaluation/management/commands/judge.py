@@ -25,7 +25,7 @@ class Command(SiteCommand):
         options.add_format(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        from evaluation.analysis.stored import study_judgments
+        from evaluation.analysis.refreshing import study_judgments
         from evaluation.judges.results import assessed
 
         study, settings = (

@@ -43,7 +43,7 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, **given: Any) -> None:
         from evaluation.analysis.loading import load_judgments, read_judgment_table
-        from evaluation.analysis.stored import study_judgments
+        from evaluation.analysis.refreshing import study_judgments
         from evaluation.planning.advice import answer, answer_with_pilot
 
         asked = {

@@ -30,7 +30,7 @@ def test_filters_narrow_and_a_misspelt_one_is_refused(api, project, dataset):
     [
         ("get", "nothing/", {}, "404 not_found"),
         ("post", "projects", {}, "404 not_found: There is no such address. Each ends in a slash"),
-        ("get", f"projects/{10**30}/", {}, "404 not_found"),
+        ("get", f"models/{10**30}/", {}, "404 not_found"),
         ("get", "projects/?page=9", {}, "404 not_found"),
         ("delete", "projects/", {}, "405 bad_method"),
         ("post", "projects/", {}, "400 invalid: name: Field required."),
