@@ -1,16 +1,12 @@
 """The files in a zip."""
 
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from annotation.errors import InputError
-from annotation.files.reading import check_size
-
-DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
+from annotation.files.reading import ZIP_DAMAGE, check_size
 
 
 def members(name: str, data: bytes, most: int) -> Iterator[tuple[PurePosixPath, bytes]]:
@@ -27,5 +23,5 @@ def members(name: str, data: bytes, most: int) -> Iterator[tuple[PurePosixPath, 
             raise InputError(f"{name} holds {len(parts):,} files; the limit is {most:,}.")
         for path, part in parts:
             yield path, archive.read(part)
-    except DAMAGE as error:
+    except ZIP_DAMAGE as error:
         raise InputError(f"{name} is not a readable zip file: {error}.") from None

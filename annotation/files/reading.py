@@ -2,14 +2,16 @@
 
 import csv
 import io
+import lzma
 import re
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 
@@ -20,6 +22,7 @@ from annotation.files.table import JsonCell, Row, Table, header_key, row_error
 MAX_BYTES = 1_000_000_000
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
+MAX_GRID = 50_000_000  # a sheet's rows times its columns
 MAX_DEPTH = 32  # of lists and objects within one value
 TOO_DEEP = f"a value is nested more than {MAX_DEPTH} levels deep, which is the limit"
 HEADER_ROWS = 30  # how far down the header may be
@@ -29,6 +32,8 @@ AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfe
 ESCAPED_COMMA = "_comma_"
 UNWRITTEN = ["Approve", "Reject"]  # MTurk ends its header with these, and gives them no cells
 PIECE = 1 << 20
+WIDE_COLUMN, FAR_ROW = re.compile(rb' r="([A-Z]{2,9})'), re.compile(rb' r="[A-Z]+(\d{4,12})')
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
 LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -129,16 +134,37 @@ def _first_rows(name: str, text: str, separator: str) -> list[Row]:
     return rows
 
 
+def _check_extent(name: str, sheet: IO[bytes]) -> None:
+    """A sheet is read as a full grid, so one stray cell in a far corner could take all memory."""
+    letters, height, piece = {b"Z"}, 0, b""
+    while more := sheet.read(PIECE):
+        piece = piece[-30:] + more
+        letters.update(WIDE_COLUMN.findall(piece))
+        height = max([height, *map(int, set(FAR_ROW.findall(piece)))])
+    last = max(letters, key=lambda column: (len(column), column))
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+    if width * height > MAX_GRID:
+        raise InputError(
+            f"{name} has cells as far as column {last.decode()} and row {height:,}; the limit is "
+            f"{MAX_GRID:,} cells, empty ones included. Delete the stray cells, or save it as CSV."
+        )
+
+
 def _sheet_rows(name: str, data: bytes) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        check_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        check_size(name, sum(part.file_size for part in archive.infolist()))
+        for part in archive.namelist():
+            if "worksheets/" in part:
+                _check_extent(name, archive.open(part))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
-    except (zipfile.BadZipFile, CalamineError) as error:
+    except (*ZIP_DAMAGE, CalamineError) as error:
         raise InputError(f"{name} is not a readable XLSX workbook: {error}.") from None
-    return ((number, [_as_text(cell) for cell in cells]) for number, cells in enumerate(rows, 1))
+    filled = ((number, cells) for number, cells in enumerate(rows, 1) if cells.count("") < len(cells))
+    return ((number, [_as_text(cell) for cell in cells]) for number, cells in filled)
 
 
 def _parquet_records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
@@ -236,11 +262,24 @@ def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
     return checked(name, [header[index] for index in named], body(), header_row)
 
 
+def _keyed(document: dict[str, Any]) -> Iterable[Any]:
+    """The records of an object that holds texts or objects by id, or one list. Else it is one itself."""
+    kinds = set(map(type, document.values()))
+    if kinds == {list} and len(document) == 1:
+        return list(*document.values())
+    if kinds not in ({str}, {dict}) or {"id", "itemid"} & set(map(header_key, document)):
+        return [document]
+    return ({"item_id": key} | (one if kinds == {dict} else {"post": one}) for key, one in document.items())
+
+
 def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
     line = 0
     try:
         if re.match(r"\s*\[", text):
             yield from enumerate(orjson.loads(text), 1)
+            return
+        if re.match(r"\s*\{[ \t]*[\r\n]", text):  # one object, laid out over many lines
+            yield from enumerate(_keyed(orjson.loads(text)), 1)
             return
         for line, source in enumerate(lines_of(text)):
             if source.strip():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from annotation.errors import MAX_LISTED, InputError
+from annotation.errors import MAX_LISTED, InputError, listed
 from annotation.files.table import Aliases, Table, header_key, row_error
 
 EXPORTED = (
@@ -53,7 +53,7 @@ CRITERIA = {
 }
 MTURK = re.compile(r"^(?:Input|Answer)\.")
 NUMBERED_RATER = re.compile(r"(?:annotator|rater|judge|worker)\d+")
-BETTER = re.compile(r"(.+?)[\s_\-]+([^\s_]+)[\s_\-]+better", re.IGNORECASE)  # overall_writer_better
+BETTER = re.compile(r"(.+)[\s_]([^\s_]+)[\s_]better", re.IGNORECASE)  # overall_writer_better
 NUMBER_OR_GAP = re.compile(r"\s*(?:-?\d+(?:[.,]\d+)?|\{\}|NA)?\s*")
 PER_FILE = 10**9  # in a table made of several files, row numbers count on from a multiple of this
 
@@ -77,6 +77,10 @@ class Tidy(Table):
 
     def error(self, row: int, cause: str) -> InputError:
         return row_error(self.files[row // PER_FILE] if self.files else self.name, row % PER_FILE, cause)
+
+    def missing(self, role: str) -> InputError:
+        own = [name for name, *_ in self.sheet] or self.columns
+        return self.error(self.header_row, f"no column for {role}. The columns are {listed(own)}")
 
     def place(self, row: int) -> str:
         return f"row {row % PER_FILE}" + (f" of {self.files[row // PER_FILE]}" if self.files else "")

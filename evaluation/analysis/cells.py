@@ -128,7 +128,7 @@ class Columns:
             except ValueError:
                 return math.nan
 
-        return self.numbers(role, lenient) if role in self else np.full(len(self.table.rows), np.nan)
+        return self.numbers(role, lenient) if role in self else np.broadcast_to(np.nan, len(self.rows))
 
 
 def first_spelling() -> Callable[[str], str]:

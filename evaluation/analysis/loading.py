@@ -70,7 +70,7 @@ def check_judgments(
 
     if "winner" in columns and ("system_a" in columns or "score" not in columns):
         subject, pairs, value, flipped = _choices(columns, scale)
-        position = np.where(flipped, 1 - position, position)
+        position = np.where(flipped, 1 - position, position) if "position" in columns else position
         length = (lengths(columns, "_a") - lengths(columns, "_b")) * np.where(flipped, -1, 1)
         systems = list(dict.fromkeys(system for pair in pairs for system in pair))
         judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
@@ -188,7 +188,7 @@ def _choices(columns: Columns, scale: Sequence[str]) -> tuple[Codes, list[tuple[
 
 def _without_repeats(table: Table, judgments: Judgments, given: Codes) -> Codes:
     """The indexes in `given`, less exact repeats. Two different answers to one question are an error."""
-    rows = judgments.rows.where(given)
+    rows = judgments.rows if len(given) == len(judgments.rows) else judgments.rows.where(given)
     question = combine(rows.item, rows.rater, rows.criterion, rows.subject)
     first = np.unique(question, return_index=True)[1]
 

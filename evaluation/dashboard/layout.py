@@ -66,7 +66,8 @@ def page_layout(study: Study, analysis: Json) -> Json:
             | {
                 "heat_map": _heat_map(study, analysis["raters"], agreement),
                 "disputed": [
-                    dispute | {"text": texts[dispute["item_id"]]} for dispute in agreement["disputed"]
+                    dispute | {"text": texts[dispute["item_id"]] or dispute["item_id"]}
+                    for dispute in agreement["disputed"]
                 ],
             }
             for agreement in analysis["agreement"]

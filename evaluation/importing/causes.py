@@ -1,13 +1,16 @@
 """A table of causes as answers: spans in a post, whose text comes from wherever it can."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import orjson
 
+from annotation.bulk import as_json
 from annotation.causes.marks import labels, parse_spans
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, counted, quoted
@@ -15,7 +18,7 @@ from annotation.files.reading import MAX_CELL
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
 from evaluation.importing.drafts import Answer, Draft, Screen, counts, flags
-from evaluation.stats.basics import combine
+from evaluation.stats.basics import Codes, combine
 
 NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
 
@@ -44,7 +47,7 @@ def _assembled(sentences: Sequence[tuple[int | str, Sentence]]) -> str:
     for key, one in sentences:
         placed = one.text and one.span and length <= one.span[0] <= MAX_CELL
         gap = one.span[0] - length if one.span and placed else int(bool(parts))
-        one.text, one.span = one.text or f"[sentence {key}]", one.span if placed else None
+        one.text, one.span = one.text or sys.intern(f"[sentence {key}]"), one.span if placed else None
         parts += [" " * gap, one.text]
         length += gap + len(one.text)
     return "".join(parts)
@@ -73,7 +76,7 @@ def _place(post: Post, key: str) -> dict[int | str, tuple[int, int]]:
     return places
 
 
-def _posts(columns: Columns, judgments: Judgments, usable: Sequence[int]) -> dict[int, Post]:
+def _posts(columns: Columns, judgments: Judgments, usable: Iterable[int]) -> dict[int, Post]:
     at, posts, problems = columns.index, dict[int, Post](), list[tuple[int, str]]()
     starts, ends = columns.optional("start"), columns.optional("end")
     for index in usable:
@@ -99,7 +102,7 @@ def draft_causes(columns: Columns, judgments: Judgments, stored: Mapping[int, st
         raise InputError(f"{columns.table.name} marks causes on several criteria. Import one at a time.")
     at, rows, table = columns.index, judgments.rows, columns.table
     usable = np.flatnonzero((flags(columns, "counted") != 0) & (flags(columns, "model_labelled") != 1))
-    posts, places, problems = _posts(columns, judgments, usable.tolist()), {}, list[tuple[int, str]]()
+    posts, places, problems = _posts(columns, judgments, map(int, usable)), {}, list[tuple[int, str]]()
     for item, post in posts.items():
         post.text = stored.get(item) or post.text
         try:
@@ -159,14 +162,15 @@ def draft_causes(columns: Columns, judgments: Judgments, stored: Mapping[int, st
             draft.texts |= {(item, one): words for one in shown}
             seats.append(0)
         seats[unit] += 1
-        answers.append(Answer(unit, int(rows.rater[own[0]]), own[0], given))
+        answers.append(Answer(unit, int(rows.rater[own[0]]), own[0], as_json(given)))
     if problems:
         raise table.refusal(problems)
     return draft
 
 
-def _groups(indexes: Any, codes: Any) -> Iterator[list[int]]:
+def _groups(indexes: Codes, codes: Codes) -> Iterator[list[int]]:
     """The indexes of each code, in the order in which the codes first come."""
     first = np.unique(codes, return_index=True)[1][codes]
     order = np.argsort(first, kind="stable")
-    return (part.tolist() for part in np.split(indexes[order], np.flatnonzero(np.diff(first[order])) + 1))
+    edges = np.flatnonzero(np.diff(first[order], prepend=-1, append=-1))
+    return (indexes[order[start:end]].tolist() for start, end in pairwise(edges))

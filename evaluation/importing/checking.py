@@ -18,6 +18,7 @@ from evaluation.importing import items
 from evaluation.importing.causes import draft_causes
 from evaluation.importing.drafts import Draft, check_names, flags
 from evaluation.importing.scores import criteria_of, draft_scores
+from evaluation.stats.basics import Codes
 
 MAX_SYSTEMS = MAX_CRITERIA = 100
 
@@ -37,10 +38,17 @@ class Checked:
 
     @property
     def items(self) -> int:
-        return len({screen.item for screen in self.draft.screens})
+        return len(self.new_order())
+
+    def new_order(self) -> Codes:
+        """The judged items, as the file first has them."""
+        found = np.unique(np.fromiter((screen.item for screen in self.draft.screens), int))
+        return found[np.argsort(items.first_rows(self.judgments)[found])]
 
     def new_items(self) -> Iterator[ParsedItem]:
-        return items.new_items(self.columns, self.judgments, self.draft, self.described, self.names)
+        return items.new_items(
+            self.columns, self.judgments, self.draft, self.new_order(), self.described, self.names
+        )
 
 
 def check(table: Tidy, scale: Sequence[str], dataset: Dataset | None) -> Checked:
@@ -87,7 +95,8 @@ def check(table: Tidy, scale: Sequence[str], dataset: Dataset | None) -> Checked
     if (primary := judgments.primary) and primary[2] in asked:
         settings["primary"] = {"a": names[primary[0]], "b": names[primary[1]], "criterion": primary[2]}
     described, left = ({}, []) if dataset else items.item_columns(table, columns, judgments)
-    notes = [*table.notes, *[f"Columns left out: {listed(left)}."] * bool(left)]
+    notes = [*table.notes, *[f"Kept with the items: {listed(described)}."] * bool(described)]
+    notes += [f"Columns left out: {listed(left)}."] * bool(left)
     if skipped := int(np.sum((flags(columns, "counted") == 0) | (flags(columns, "model_labelled") == 1))):
         notes.append(f"Left out: {counted(skipped, 'judgment')} rejected, not counted or model-labelled.")
     if not dataset and not causes and not (draft.contexts or draft.texts):

@@ -29,7 +29,7 @@ class Answer(NamedTuple):
     screen: int
     rater: int
     row: int  # the index of its first in the table
-    body: dict[str, Any]
+    body: str  # as JSON
 
 
 @dataclass
@@ -49,6 +49,8 @@ def plain(value: float) -> float | None:
 
 def counts(columns: Columns, role: str) -> Values:
     """A column such as `revision`: 1 wherever it does not hold a whole number from 1."""
+    if role not in columns:
+        return np.broadcast_to(1.0, len(columns.rows))
     given = columns.optional(role)
     return np.where((given >= 1) & (given < MAX_COUNT), np.floor(given), 1)
 

@@ -15,15 +15,15 @@ from annotation.names import MAX_NAME, REFERENCE, clean_system_name, name_key
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
 from evaluation.importing.drafts import Draft
+from evaluation.stats.basics import Codes
 
 MAX_VALUES = 50  # of a column that is kept to break results down by
 FIELDS = ("emotion", "split", "situation")
 
 
-def first_rows(columns: Columns, judgments: Judgments) -> dict[int, int]:
-    """By item, the index of its first row."""
-    items, firsts = np.unique(judgments.rows.item, return_index=True)
-    return dict(zip(items.tolist(), firsts.tolist(), strict=True))
+def first_rows(judgments: Judgments) -> Codes:
+    """For each item, the index of its first row."""
+    return np.unique(judgments.rows.item, return_index=True)[1]
 
 
 def find_items(dataset: Dataset, columns: Columns, judgments: Judgments) -> dict[int, tuple[int, str, str]]:
@@ -33,7 +33,8 @@ def find_items(dataset: Dataset, columns: Columns, judgments: Judgments) -> dict
     for row in stored.values() if "context" in columns else ():
         by_text.setdefault(" ".join(row[2].split()), []).append(row)
     found, problems, taken = {}, list[tuple[int, str]](), set[int]()
-    for item, index in sorted(first_rows(columns, judgments).items(), key=lambda entry: entry[1]):
+    for index in np.sort(first_rows(judgments)).tolist():
+        item = int(judgments.rows.item[index])
         (number, cells), key = columns.table.rows[index], judgments.items[item]
         text = " ".join(cells[columns.index["context"]].split()) if "context" in columns else ""
         alike = by_text.get(text, []) if text else []
@@ -85,7 +86,7 @@ def check_responses(
     """What the file says was judged must be what the dataset holds."""
     if not draft.texts:
         return
-    causes, rows, problems = judgments.kind == "cause", first_rows(columns, judgments), []
+    causes, rows, problems = judgments.kind == "cause", first_rows(judgments), []
     stored = {key: text for key, (_, text) in responses_in(dataset, causes)}
     for (item, name), text in draft.texts.items():
         known = stored.get((ids[item], name if causes else names[name]))
@@ -101,7 +102,7 @@ def item_columns(table: Tidy, columns: Columns, judgments: Judgments) -> tuple[d
     """The user's other columns: by name those that describe the item, and the rest."""
     kept, left = dict[str, int](), []
     item = judgments.rows.item
-    first = np.unique(item, return_index=True)[1]
+    first = first_rows(judgments)
     for index, column in enumerate(table.columns):
         if index in columns.index.values() or table.settled.get(index) == IGNORE:
             continue
@@ -120,17 +121,16 @@ def new_items(
     columns: Columns,
     judgments: Judgments,
     draft: Draft,
+    order: Codes,
     described: Mapping[str, int],
     names: Mapping[str, str],
 ) -> Iterator[ParsedItem]:
     texts: dict[int, list[str]] = {}
     for item, name in draft.texts:
         texts.setdefault(item, []).append(name)
-    judged = {screen.item for screen in draft.screens}
-    for item, index in sorted(first_rows(columns, judgments).items(), key=lambda entry: entry[1]):
-        if item not in judged:
-            continue
-        number, cells = columns.table.rows[index]
+    firsts = first_rows(judgments)
+    for item in map(int, order):
+        number, cells = columns.table.rows[firsts[item]]
         made = ParsedItem(draft.keys[item], number, {"context": draft.contexts.get(item, "")})
         for name, at in described.items():
             if value := str(cells[at]).strip():

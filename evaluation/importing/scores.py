@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation.bulk import as_json
 from annotation.errors import quoted
 from annotation.names import TIE, name_key
 from annotation.studies.spec import MOST_SUPPORTIVE, ImportedCriterion
@@ -43,7 +44,7 @@ def _texts(columns: Columns, judgments: Judgments, kept: Codes, draft: Draft) ->
     at, rows, problems = columns.index, judgments.rows, list[tuple[int, str]]()
     sides = [side for side in (("_a", "_b") if judgments.pairs else ("",)) if f"response{side}" in columns]
     spelled = {name_key(system): system for system in judgments.systems}
-    for index in kept.tolist() if sides or "context" in columns else ():
+    for index in map(int, kept) if sides or "context" in columns else ():
         (number, cells), item = columns.table.rows[index], int(rows.item[index])
         text = cells[at["context"]] if "context" in at else ""
         if text.strip() and draft.contexts.setdefault(item, str(text)) != text:
@@ -62,7 +63,8 @@ def _texts(columns: Columns, judgments: Judgments, kept: Codes, draft: Draft) ->
 
 def draft_scores(columns: Columns, judgments: Judgments, kept: Codes, names: dict[str, str]) -> Draft:
     """`names` are the systems' in the dataset."""
-    kept, rows, paired = np.sort(kept), judgments.rows, judgments.kind == "ab"
+    kept.sort()
+    rows, paired = judgments.rows, judgments.kind == "ab"
     order, starts = by_answer(judgments, kept)
     firsts = order[starts]
     unit = combine(rows.item[firsts], rows.subject[firsts] * paired)
@@ -70,8 +72,8 @@ def draft_scores(columns: Columns, judgments: Judgments, kept: Codes, names: dic
         Screen(int(rows.item[index]), judgments.pairs[rows.subject[index]] if paired else ())
         for index in firsts[np.unique(unit, return_index=True)[1]]
     ]
-    sides = [rows.length]
-    if paired:
+    sides = [rows.length] * (1 + paired)
+    if paired and columns.index.keys() & {"length_a", "length_b", "response_a", "response_b"}:
         codes, given = columns.parse(["system_a"], name_key)
         first_of = [name_key(a) for a, _ in judgments.pairs]
         place = np.array([given.index(key) if key in given else -1 for key in first_of])
@@ -101,7 +103,7 @@ def draft_scores(columns: Columns, judgments: Judgments, kept: Codes, names: dic
                 unit[part].tolist(), rows.rater[firsts[part]].tolist(), firsts[part].tolist(), strict=True
             )
             for head, (begin, end) in zip(heads, pairwise((own - own[0]).tolist()), strict=True):
-                yield Answer(*head, {"rows": made[begin:end]})
+                yield Answer(*head, as_json({"rows": made[begin:end]}))
 
     draft = Draft(judgments.items, screens, answers, np.bincount(unit).tolist())
     _texts(columns, judgments, kept, draft)

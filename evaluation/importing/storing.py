@@ -21,6 +21,7 @@ from annotation.studies.spec import LOOKS
 from evaluation.importing.checking import Checked
 from evaluation.importing.drafts import counts, flags, moment, plain
 from evaluation.importing.items import responses_in
+from evaluation.stats.basics import Codes
 
 Thing = TypeVar("Thing")
 
@@ -73,7 +74,7 @@ def store(project: Project, name: str, checked: Checked, dataset: Dataset, sourc
     return Study.objects.get(pk=study.pk)
 
 
-def _write_items(dataset: Dataset, checked: Checked, source: Mapping[str, Any]) -> dict[int, int]:
+def _write_items(dataset: Dataset, checked: Checked, source: Mapping[str, Any]) -> Codes:
     dataset.save()
     draft, causes = checked.draft, checked.spec.protocol == "cause"
     given = {REFERENCE if causes else checked.names[name] for _, name in draft.texts}
@@ -83,11 +84,16 @@ def _write_items(dataset: Dataset, checked: Checked, source: Mapping[str, Any]) 
     for batch in _batches(checked.new_items(), BATCH):
         with transaction.atomic():
             insert_new(dataset, batch, systems)
-    stored = dict(dataset.items.values_list("key", "pk").iterator())
-    return {item: stored[key] for item, key in enumerate(draft.keys) if key in stored}
+    ids = np.zeros(len(draft.keys), np.int64)  # they were written in this order
+    ids[checked.new_order()] = np.fromiter(
+        dataset.items.order_by("pk").values_list("pk", flat=True).iterator(), int
+    )
+    return ids
 
 
-def _write_units(study: Study, checked: Checked, ids: Mapping[int, int]) -> tuple[list[int], dict[int, str]]:
+def _write_units(
+    study: Study, checked: Checked, ids: Mapping[int, int] | Codes
+) -> tuple[list[int], dict[int, str]]:
     """Returns each screen's unit, and for those that show a reply, its id as JSON."""
     screens, rounds, shown = checked.draft.screens, {}, {}
     if checked.spec.protocol == "cause":
@@ -97,11 +103,11 @@ def _write_units(study: Study, checked: Checked, ids: Mapping[int, int]) -> tupl
             )
             rounds[number] = own.pk
         replies = {key: pk for key, (pk, _) in responses_in(study.dataset, causes=True)}
-        shown = {n: [replies[ids[one.item], one.shown[0]]] for n, one in enumerate(screens) if one.shown}
+        shown = {n: [replies[int(ids[one.item]), one.shown[0]]] for n, one in enumerate(screens) if one.shown}
     rows = (
         (
             study.pk,
-            ids[one.item],
+            int(ids[one.item]),
             rounds.get(one.round),
             n,
             as_json([shown.get(n, [])] * seats),
@@ -151,7 +157,7 @@ def _write_answers(study: Study, checked: Checked, units: list[int], shown: Mapp
             revision, stamp = int(revisions[row]), stamps[0 if when is None else when[row]]
             place = units[screen], raters[rater].pk, tasks[rater], seats[screen]
             assignments.append((*place, shown.get(screen, "[]"), revision, "", ""))
-            given = as_json(body), plain(float(seconds[row])), int(versions[row]), bool(assisted[row])
+            given = body, plain(float(seconds[row])), int(versions[row]), bool(assisted[row])
             judgments.append((revision, *given, stamp))
             seats[screen] += 1
         with transaction.atomic():

@@ -19,7 +19,7 @@ def _task(facts: Facts) -> str:
     if spec.protocol == "ab":
         criteria = joined(criterion.name for criterion in spec.criteria)
         return f"Raters compared pairs of responses from {joined(spec.systems)} on {criteria}."
-    scales = [f"{one.name} ({one.low} to {one.high})" for one in spec.criteria]
+    scales = [f"{one.name} (scores from {one.low} to {one.high})" for one in spec.criteria]
     return (
         f"Raters judged {joined(spec.systems)} on "
         f"{joined(scales + ['Most Supportive'] * spec.most_supportive)}."

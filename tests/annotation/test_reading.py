@@ -1,3 +1,4 @@
+import io
 import json
 
 import openpyxl
@@ -58,6 +59,27 @@ def test_lines_are_the_same_whatever_the_pieces(monkeypatch):
     for size in range(1, len(text)):
         monkeypatch.setattr(reading, "PIECE", size)
         assert list(reading.lines_of(text)) == ["a\n", "bb\n", "c\n", "\n", "\u2028d"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"p1": "Hi"},
+        {"p1": {"text": "Hi"}},
+        {"data": [{"id": "p1", "text": "Hi"}]},
+        {"id": "p1", "text": "Hi"},
+    ],
+)
+def test_one_json_object_can_hold_the_records(read, document):
+    assert cells(read(json.dumps(document, indent=1), "a.json")) == [["p1", "Hi"]]
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused_unread(read):
+    (book := openpyxl.Workbook()).active.append(["id", "text"])
+    book.active["XFD1048576"] = "x"
+    book.save(content := io.BytesIO())
+    with pytest.raises(InputError, match="column XFD and row 1,048,576; the limit is 50,000,000 cells"):
+        read(content.getvalue(), "a.xlsx")
 
 
 def test_no_type_is_guessed(read):
