@@ -44,7 +44,7 @@ def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "
     if existing := project.datasets.filter(name=name, ready=True).first():
         return _extend(existing, parsed)
     items = list(parsed.items.values())
-    _require_contexts(parsed, [] if parsed.outputs_only else items)
+    _require_contexts(parsed, items, parsed.outputs_only)
     project.datasets.filter(ready=False, studies=None, created__lt=timezone.now() - ABANDONED_AFTER).delete()
     dataset = Dataset.objects.create(project=project, name=name, kind=kind or parsed.likely_kind)
     try:
@@ -69,8 +69,12 @@ def insert_new(dataset: Dataset, items: Sequence[ParsedItem], systems: Mapping[s
     return _insert_responses(items, _insert_items(dataset, items), systems, {})
 
 
-def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem]) -> None:
+def _require_contexts(parsed: ParsedFile, items: Sequence[ParsedItem], excused: bool) -> None:
     for item in items:
+        if excused and not item.references and not any(item.responses.values()):
+            raise parsed.table.error(item.row, f"item {quoted(item.key)} has no text at all")
+        if excused:
+            continue
         if "context" not in parsed.roles and parsed.table.by_line:
             raise InputError(
                 "Files with a line per item need context.txt beside them, or an existing dataset's name."
@@ -92,7 +96,7 @@ def _extend(dataset: Dataset, parsed: ParsedFile) -> Imported:
         in_order = zip(stored, parsed.items.values(), strict=True)
         parsed = replace(parsed, items={key: replace(item, key=key) for key, item in in_order})
     new = [item for item in parsed.items.values() if item.key not in stored]
-    _require_contexts(parsed, [] if parsed.outputs_only and not dataset.has_contexts else new)
+    _require_contexts(parsed, new, parsed.outputs_only and not dataset.has_contexts)
     for item in (item for item in parsed.items.values() if item.key in stored):
         for role, value in item.fields.items():
             if not stored[item.key][role]:

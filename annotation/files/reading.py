@@ -30,7 +30,7 @@ PARQUET_BATCH = 500
 SEPARATORS = ",;\t|"
 AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
 ESCAPED_COMMA = "_comma_"
-UNWRITTEN = ["Approve", "Reject"]  # MTurk ends its header with these, and gives them no cells
+UNWRITTEN = ["approve", "reject"]  # MTurk ends its header with these, and gives them no cells
 PIECE = 1 << 20
 WIDE_COLUMN, FAR_ROW = re.compile(rb' r="([A-Z]{2,9})'), re.compile(rb' r="[A-Z]+(\d{4,12})')
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
@@ -233,18 +233,15 @@ def _find_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int
 
 
 def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
-    filled = (row for row in rows if any(map(str.strip, row[1])))
+    filled: Iterator[Row] = (row for row in rows if any(map(str.strip, row[1])))
     top = list(islice(filled, HEADER_ROWS))
     if not top:
         raise InputError(f"{name} is empty.")
     start = _find_header(top, known)[1]
     header_row, header = top[start][0], [cell.strip() for cell in top[start][1]]
-    if header[-2:] == UNWRITTEN and any(len(cells) == len(header) - 2 for _, cells in top[start + 1 :]):
-        header = header[:-2]
-        top, filled = (
-            top[: start + 1],
-            ((n, row[: len(header)]) for n, row in chain(top[start + 1 :], filled)),
-        )
+    if [column.casefold() for column in header if column][-2:] == UNWRITTEN:
+        size, filled = len(header), chain(top[start + 1 :], filled)
+        top, filled = top[: start + 1], ((n, [*row, "", ""] if len(row) < size else row) for n, row in filled)
     width = max((index for index, column in enumerate(header) if column), default=0) + 1
     # A column without a name, such as a row index that pandas wrote, is dropped.
     named = [index for index, column in enumerate(header) if column]

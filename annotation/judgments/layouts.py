@@ -24,7 +24,7 @@ from annotation.files.table import Row, Table, vocabulary
 from annotation.judgments import nested, tools, webanno
 from annotation.judgments.roles import ALIASES, CRITERIA, IGNORE, METADATA, PER_FILE, Tidy, column_roles
 from annotation.judgments.sheets import as_tidy, describe
-from annotation.judgments.spans import Marked, as_causes, label_notes
+from annotation.judgments.spans import Marked, as_causes, label_notes, marked_cells
 
 File = Path | tuple[str, Path]  # an upload's name is not that of its path
 
@@ -94,10 +94,12 @@ def _read(path: PurePosixPath, text: str | bytes, chosen: Mapping[str, str]) -> 
     return nested.read_ieval(name, records) if nested.is_ieval(first) else from_records(name, records)
 
 
-def _mapped(table: Table, chosen: Mapping[str, str]) -> Tidy:
+def _mapped(table: Table, chosen: Mapping[str, str], rater: str) -> Tidy:
     roles = dict[int, str]()
     try:
-        return as_tidy(table, roles := column_roles(table, chosen))
+        if (marked := marked_cells(table, roles := column_roles(table, chosen), rater)) is not None:
+            return replace(as_causes(table.name, marked, (), set()), sheet=describe(table, roles))
+        return as_tidy(table, roles)
     except InputError as error:
         raise UnmappedError(str(error), describe(table, roles)) from None
 
@@ -145,7 +147,7 @@ def read_judgments(files: Sequence[File], chosen: Mapping[str, str], labels: Seq
         elif isinstance(found := _read(path, content, chosen), Table):
             own = {name: role for name, role in chosen.items() if found.has(name)}
             unused = {name: role for name, role in unused.items() if name not in own}
-            tables.append(_mapped(found, own))
+            tables.append(_mapped(found, own, path.stem))
             lacking = found.missing
         else:
             tables.append(as_causes(path.name, found, labels, seen))

@@ -13,7 +13,7 @@ EXPORTED = (
     *("spans", "no_cause", "flagged", "comment", "round", "guidelines", "revision", "answered_at"),
 )
 ALIASES = {
-    "item_id": ["item_id", "item", "post_id", "post", "dialog_id", "dialogue_id", "id", "idx", "HITId"],
+    "item_id": ["item_id", "item", "post_id", "dialog_id", "dialogue_id", "id", "post", "idx", "HITId"],
     "rater": [
         *("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"),
         *("participant_id", "evaluator", "evaluator_id"),
@@ -33,6 +33,8 @@ ALIASES = {
     "response_a": ["response_a", "response1", "output_a"],
     "response_b": ["response_b", "response2", "output_b"],
     "reply": ["reply", "reference"],
+    "tagged": ["tagged"],
+    "quote": ["quote", "cause_text"],
     "seconds": ["seconds", "WorkTimeInSeconds"],
     **{role: [role] for role in EXPORTED},
 }
@@ -51,7 +53,7 @@ CRITERIA = {
     *("empathy", "relevance", "fluency", "coherence", "informativeness", "naturalness", "quality", "overall"),
     *("helpfulness", "consistency", "engagingness", "specificity", "mostsupportive"),
 }
-MTURK = re.compile(r"^(?:Input|Answer)\.")
+MTURK = re.compile(r"^(?:Input|Answer)\.", re.IGNORECASE)
 NUMBERED_RATER = re.compile(r"(?:annotator|rater|judge|worker)\d+")
 BETTER = re.compile(r"(.+)[\s_]([^\s_]+)[\s_]better", re.IGNORECASE)  # overall_writer_better
 NUMBER_OR_GAP = re.compile(r"\s*(?:-?\d+(?:[.,]\d+)?|\{\}|NA)?\s*")
@@ -133,6 +135,7 @@ def _wide(table: Table, roles: Mapping[int, str]) -> dict[int, str]:
     named += [
         index
         for index, column in free.items()
-        if column.startswith("Answer.") and all(NUMBER_OR_GAP.fullmatch(row[index]) for _, row in table.rows)
+        if column.lower().startswith("answer.")
+        and all(NUMBER_OR_GAP.fullmatch(row[index]) for _, row in table.rows)
     ]
     return dict.fromkeys(named, f"criterion_{answer}")

@@ -47,9 +47,9 @@ def _shared(table: Table, roles: Mapping[int, str]) -> dict[str, Getter]:
         (head_a, _, tail_a), (head_b, _, tail_b) = a.rpartition("_"), b.rpartition("_")
         names = (head_a, head_b) if tail_a == tail_b and head_a and head_b else (a, b)  # gpt_summary
         made |= {"system_a": _constant(names[0]), "system_b": _constant(names[1])}
-    if "AssignmentStatus" in table.columns and "counted" not in at:
-        status = table.columns.index("AssignmentStatus")
-        made["counted"] = lambda cells: "0" if cells[status].strip() == "Rejected" else "1"
+    if table.has("AssignmentStatus") and "counted" not in at:
+        status = table.column("AssignmentStatus")
+        made["counted"] = lambda cells: "0" if cells[status].strip().lower() == "rejected" else "1"
     return made
 
 

@@ -3,17 +3,18 @@
 import hashlib
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from annotation.bulk import as_json
 from annotation.causes.marks import Span, by_sentence, parse_spans
+from annotation.causes.written import READERS, STRAY_TAG
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, listed, quoted
 from annotation.files.reading import MAX_CELL, with_lf
-from annotation.files.table import Row, row_error
-from annotation.judgments.roles import Tidy
+from annotation.files.table import Row, Table, row_error
+from annotation.judgments.roles import WIDE, Tidy
 from annotation.names import name_key
 
 Mark = tuple[int, int, str]  # start, end, label
@@ -101,3 +102,30 @@ def label_notes(labels: Sequence[str], seen: set[str]) -> list[str]:
     for label in (label for label in labels if name_key(label) not in map(name_key, seen)):
         raise InputError(f"No span has the label {quoted(label)}. The labels are {known}.")
     return [f"Spans count as causes whatever their label: {known}."] * (len(seen) > 1 and not labels)
+
+
+def marked_cells(table: Table, roles: Mapping[int, str], rater: str) -> Iterable[Marked] | None:
+    """None unless the table gives whole posts' causes, not sentences'. An annotator's rows for a pair add up."""
+    way = next((way for way in READERS if way in roles.values()), None)
+    if way is None or {"score", "winner", "cause", *WIDE} & {*roles.values()}:
+        return None
+    if way != "tagged" and "text" not in roles.values():
+        table.require(roles, "context")
+    found: dict[tuple[str, ...], Marked] = {}
+
+    def read(row: int, cells: Sequence[str]) -> None:
+        own = {role: str(cells[index]) for index, role in roles.items()}
+        text = own.get("context") or own.get("text") or STRAY_TAG.sub("", own.get("tagged", ""))
+        item, reply, who = (own.get(role, "").strip() for role in ("item_id", "reply_id", "rater"))
+        try:
+            marks = [
+                (start, end, "") for start, end in (READERS[way](text, own[way]) if own[way].strip() else [])
+            ]
+        except InputError as error:
+            raise ValueError(f"{way}: {str(error).rstrip('.')}") from None
+        new = Marked(row, who or rater, text, [], item, reply, own.get("reply", ""))
+        known = found.get(key := (item, reply, who, text), new)
+        found[key] = replace(known, marks=[*known.marks, *marks])
+
+    table.read_rows(read)
+    return found.values()

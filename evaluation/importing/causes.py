@@ -17,7 +17,7 @@ from annotation.errors import InputError, counted, quoted
 from annotation.files.reading import MAX_CELL
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
-from evaluation.importing.drafts import Answer, Draft, Screen, counts, flags
+from evaluation.importing.drafts import Answer, Draft, Screen, counts, differ, flags
 from evaluation.stats.basics import Codes, combine
 
 NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
@@ -87,9 +87,9 @@ def _posts(columns: Columns, judgments: Judgments, usable: Iterable[int]) -> dic
         known = post.sentences.setdefault(number, Sentence(row, text * bool(text.strip()), span))
         context = str(cells[at["context"]]) if "context" in at else ""
         post.text = post.text or context * bool(context.strip())
-        if (text.strip() and text != known.text) or (context.strip() and context != post.text):
-            what = "another context" if text == known.text else f"another sentence {number}"
-            where = columns.table.place(post.row if text == known.text else known.row)
+        if (other := text.strip() and differ(text, known.text)) or (context.strip() and context != post.text):
+            what = f"another sentence {number}" if other else "another context"
+            where = columns.table.place(known.row if other else post.row)
             problems.append((row, f"item {quoted(judgments.items[item])} has {what} in {where}"))
     if problems:
         raise columns.table.refusal(problems)

@@ -47,6 +47,11 @@ def plain(value: float) -> float | None:
     return None if math.isnan(value) else int(value) if value.is_integer() else value
 
 
+def differ(first: str, second: str) -> bool:
+    """In more than white space."""
+    return first != second and first.split() != second.split()
+
+
 def counts(columns: Columns, role: str) -> Values:
     """A column such as `revision`: 1 wherever it does not hold a whole number from 1."""
     if role not in columns:

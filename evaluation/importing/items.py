@@ -14,7 +14,7 @@ from annotation.models.corpus import reply_id
 from annotation.names import MAX_NAME, REFERENCE, clean_system_name, name_key
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
-from evaluation.importing.drafts import Draft
+from evaluation.importing.drafts import Draft, differ
 from evaluation.stats.basics import Codes
 
 MAX_VALUES = 50  # of a column that is kept to break results down by
@@ -90,7 +90,7 @@ def check_responses(
     stored = {key: text for key, (_, text) in responses_in(dataset, causes)}
     for (item, name), text in draft.texts.items():
         known = stored.get((ids[item], name if causes else names[name]))
-        if known is None or (text.strip() and known.split() != text.split()):
+        if known is None or (text.strip() and differ(known, text)):
             what = f"reply {quoted(name)}" if causes else f"response of {quoted(name)}"
             cause = f"{quoted(dataset.name)} has {'no' if known is None else 'another'} {what} to item"
             problems.append((columns.table.rows[rows[item]][0], f"{cause} {quoted(draft.keys[item])}"))

@@ -13,7 +13,7 @@ from annotation.studies.spec import MOST_SUPPORTIVE, ImportedCriterion
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import DRAW, WIN, Judgments
 from evaluation.analysis.loading import by_answer, lengths
-from evaluation.importing.drafts import Answer, Draft, Screen, plain
+from evaluation.importing.drafts import Answer, Draft, Screen, differ, plain
 from evaluation.stats.basics import Codes, combine
 
 MAX_POINTS = 21  # that a chart of the scores tells apart
@@ -47,14 +47,14 @@ def _texts(columns: Columns, judgments: Judgments, kept: Codes, draft: Draft) ->
     for index in map(int, kept) if sides or "context" in columns else ():
         (number, cells), item = columns.table.rows[index], int(rows.item[index])
         text = cells[at["context"]] if "context" in at else ""
-        if text.strip() and draft.contexts.setdefault(item, str(text)) != text:
+        if text.strip() and differ(draft.contexts.setdefault(item, str(text)), text):
             problems.append(
                 (number, f"item {quoted(draft.keys[item])} has another context in an earlier row")
             )
         for side in sides:
             system, text = spelled[name_key(cells[at[f"system{side}"]])], str(cells[at[f"response{side}"]])
             draft.texts[item, system] = known = draft.texts.get((item, system)) or text
-            if text and text != known:
+            if text and differ(text, known):
                 whose = f"{quoted(system)} has another response to item {quoted(draft.keys[item])}"
                 problems.append((number, f"{whose} in an earlier row"))
     if problems:

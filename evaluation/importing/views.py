@@ -36,7 +36,13 @@ ROLE_GROUPS = {
         "criterion_winner": "One criterion's winners",
         "rater_winner": "One rater's winners",
     },
-    "Causes": {"sentence": "Sentence's number", "cause": "Cause, 0 or 1", "text": "Sentence's text"},
+    "Causes": {
+        "sentence": "Sentence's number",
+        "cause": "Cause, 0 or 1",
+        "text": "Sentence's text",
+        "tagged": "Post with <cause> tags",
+        "quote": "Quoted cause",
+    },
     "Texts": {
         "context": "Dialogue or post",
         "response": "Response",

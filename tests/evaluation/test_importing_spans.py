@@ -59,6 +59,9 @@ SAMPLES = [
     ("a.json", label_studio(14, 25)),
     ("a.jsonl", doccano([14, 25, "loss"])),
     ("a.json", RECCON),
+    ("a.csv", f'id,rater,post,spans\n1,x,{TEXT},"[[12, 23]]"'),
+    ("a.csv", f"id,rater,post,quote\n1,x,{TEXT},my dog died"),
+    ("a.csv", "id,tagged\n1,So tired 😞😞 <cause>my dog died</cause>."),
 ]
 
 
