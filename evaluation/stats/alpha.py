@@ -17,7 +17,7 @@ from evaluation.stats.resampling import MOST_LOTS, RESAMPLES, drawn_counts, in_l
 Level = Literal["nominal", "ordinal", "interval"]
 
 MAX_UNDEFINED_SHARE = 0.05
-CELLS_PER_CHUNK = 2_000_000
+CELLS_PER_CHUNK = 500_000  # a chunk's arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
