@@ -15,7 +15,7 @@ from benchmarks.workload import CRITERIA, SYSTEMS
 
 DELAY = 150  # milliseconds added to each round trip
 SUBMITS = 3
-PAUSE = 1000  # milliseconds on each item, far fewer than a person's; whatever loads ahead can arrive
+PAUSE = 700  # milliseconds on each item, far fewer than a person's; whatever loads ahead can arrive
 # It keeps its notes in sessionStorage, because one tool loads a new document for each item.
 # A timer set in an animation frame fires once that frame is painted.
 WATCH = """(selector) => {

@@ -12,7 +12,6 @@ from benchmarks.tools.base import Rating, Tool, require_stored
 from benchmarks.workload import RATERS
 from tests.local_site import wait_for
 
-LIST = 90  # answers per rater over all repeats; 1,000 items give each rater 93
 SLOW = 2  # answers per rater and repeat, for a slow tool
 
 
@@ -41,10 +40,11 @@ def wait_until_idle(processes: Callable[[], list[psutil.Process]]) -> None:
 class Team:
     """The raters of one tool's study. Signing in and a first answer each are not measured."""
 
-    def __init__(self, tool: Tool, repeats: int) -> None:
-        self.tool, self.each = tool, SLOW if tool.slow else LIST // repeats
+    def __init__(self, tool: Tool, each: int) -> None:
+        self.tool, self.each = tool, SLOW if tool.slow else each
         self.raters = [tool.cycles(rater) for rater in RATERS]
-        self.acknowledged = [rating for cycles in self.raters for rating in next(cycles)]
+        with ThreadPoolExecutor(2) as pool:
+            self.acknowledged = [rating for first in pool.map(next, self.raters) for rating in first]
         wait_until_idle(tool.processes)
 
     def measure(self) -> Load:

@@ -17,13 +17,14 @@ from benchmarks import alpha, in_browser
 from benchmarks.rater_cycle import Team
 from benchmarks.tools.base import Peer, Tool
 from benchmarks.tools.label_studio import LabelStudio
-from benchmarks.tools.ours import NearlyDone, Ours
+from benchmarks.tools.ours import Ours
 from benchmarks.tools.pearmut import Pearmut
 from benchmarks.tools.potato import Potato
 from benchmarks.workload import RATERS
 
 PEERS: dict[str, type[Peer]] = {"pearmut": Pearmut, "potato": Potato, "label-studio": LabelStudio}
 SMALL, LARGE, HUGE = 1_000, 20_000, 200_000
+LIST = 90  # a rater's answers over all repeats; 1,000 items give each rater 93
 FLAT = 0.8  # a quarter more CPU than at the smallest size still counts as flat
 OUR_SMALL, LOOP = f"Ours at {SMALL:,}", "krippendorff"
 
@@ -56,12 +57,12 @@ def started(tool: Tool) -> Tool:
 
 
 def cycles(tools: Tools, repeats: int) -> Figures:
-    for items, target in ((SMALL, 2), (LARGE, 8)):
+    for items, target, answers in ((SMALL, 2, LIST), (LARGE, 8, LIST // 2)):
         cpu = Work(f"CPU per cycle, {items:,} items, ms", Pearmut.name, target)
         rate = Work(f"Cycles per second, {items:,} items", Pearmut.name, 2, more_is_better=True)
         p95 = Work(f"Their p95, {items:,} items, ms", Pearmut.name, 1)
         with installations() as new:
-            teams = [Team(started(new(kind, items)), repeats) for kind in tools]
+            teams = [Team(started(new(kind, items)), answers // repeats) for kind in tools]
             for team in teams * repeats:
                 for work, figure in zip((cpu, rate, p95), team.measure(), strict=True):
                     yield work, team.tool.name, figure
@@ -70,19 +71,17 @@ def cycles(tools: Tools, repeats: int) -> Figures:
 
 
 def flatness(tools: Tools, repeats: int) -> Figures:
-    fresh = Work(f"CPU per cycle, {HUGE:,} items, ms", OUR_SMALL, FLAT)
-    late = Work(f"CPU per cycle, {HUGE:,} items, 95% done, ms", OUR_SMALL, FLAT)
     with installations() as new:
-        small, *huge = (
-            Team(started(new(kind, items)), repeats)
-            for kind, items in ((Ours, SMALL), (Ours, HUGE), (NearlyDone, HUGE))
-        )
-        for _ in range(repeats):
-            reference = small.measure().cpu
-            for work, team in zip((fresh, late), huge, strict=True):
-                yield from ((work, OUR_SMALL, reference), (work, Ours.name, team.measure().cpu))
-        for team in (small, *huge):
-            team.verify()
+        huge, each = started(new(Ours, HUGE)), LIST // repeats
+        assert isinstance(huge, Ours)
+        for done in (0, 0.95):
+            work = Work(f"CPU per cycle, {HUGE:,} items, {done:.0%} done, ms", OUR_SMALL, FLAT)
+            huge.answer_most(done)
+            teams = {OUR_SMALL: Team(started(new(Ours, SMALL)), each), Ours.name: Team(huge, each)}
+            for name in list(teams) * repeats:
+                yield work, name, teams[name].measure().cpu
+            for team in teams.values():
+                team.verify()
 
 
 def browser(tools: Tools, repeats: int) -> Figures:

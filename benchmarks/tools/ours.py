@@ -14,11 +14,27 @@ import psutil
 from playwright.sync_api import Page
 
 from benchmarks.tools.base import CLICKED, Rating, Tool, random_ratings
-from benchmarks.workload import CRITERIA, RATERS, SYSTEMS, RaterApi, launch_rating, write_texts
+from benchmarks.workload import CRITERIA, RATERS, SYSTEMS, RaterApi, write_texts
 from tests.local_site import LocalSite
 
-DONE_SHARE = 0.95
 WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as the peers have it, whatever the shell says
+# `create_study` would first run the pre-launch check, which reads every text.
+LAUNCH = f"""
+from annotation.models import Dataset
+from annotation.studies.drafting import save_draft
+from annotation.studies.lifecycle import launch
+from annotation.studies.spec import StudySpec
+
+spec = StudySpec(name="study", dataset="data", protocol="rating", systems={SYSTEMS}, raters={RATERS})
+launch(study := save_draft(Dataset.objects.get(), spec))
+for rater in study.raters.all():
+    print(rater.name, rater.get_absolute_url())
+"""
+FILL = (
+    "INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created, guidelines, "
+    "assisted) SELECT id, 1, answer(shown), 30, datetime(), 1, 0 FROM annotation_assignment",
+    "UPDATE annotation_assignment SET revision = 1",
+)
 
 
 def answer_body(ratings: list[Rating]) -> dict[str, Any]:
@@ -43,6 +59,7 @@ class Ours(Tool):
     def __init__(self, folder: Path, items: int, cleanup: ExitStack) -> None:
         super().__init__(folder, items, cleanup)
         self.site = LocalSite(folder, **WITH_BYTECODE)
+        self.filled = 0  # answers of each rater that `answer_most` wrote
         cleanup.callback(self.site.kill)
 
     def time_import(self) -> float:
@@ -56,7 +73,8 @@ class Ours(Tool):
 
     def start(self) -> None:
         self.time_import()
-        self.links = dict(zip(RATERS, launch_rating(self.site, "study"), strict=True))
+        lines = self.site.run("shell", "--no-imports", "-c", LAUNCH).stdout.splitlines()
+        self.links = {rater: self.site.url + path for rater, path in map(str.split, lines)}
         self.site.start()
 
     def processes(self) -> list[psutil.Process]:
@@ -70,8 +88,33 @@ class Ours(Tool):
             task = api.answer(task, answer_body(ratings))
             yield ratings
 
+    def answer_most(self, share: float) -> None:
+        """SQL writes that share of each rater's answers. Of 200,000 items, sending them takes 12 minutes."""
+        with closing(sqlite3.connect(self.folder / "home" / "site.sqlite3")) as database:
+            (shortest,) = database.execute("SELECT min(tasks) FROM annotation_rater").fetchone()
+            self.filled = int(share * shortest)
+            database.create_function("answer", 1, _some_answer)
+            with database:
+                for statement in FILL:
+                    database.execute(f"{statement} WHERE revision = 0 AND number <= ?", [self.filled])
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def stored(self) -> Iterator[Rating]:
-        return exported_ratings(self.site.export("study"), self.texts, "rater")
+        return (
+            self._read_back()
+            if self.filled
+            else exported_ratings(self.site.export("study"), self.texts, "rater")
+        )
+
+    def _read_back(self) -> Iterator[Rating]:
+        """What follows the filled answers, as a rater who revises gets it: an export would be huge."""
+        for rater, link in self.links.items():
+            with closing(RaterApi(link)) as api:
+                for number in range(self.filled + 1, api.open_task()["number"]):
+                    task = api.open_task(f"?number={number}")
+                    for place, scores in enumerate(task["answer"]["scores"]):
+                        text, best = task["responses"][place]["text"], task["answer"]["best"] == place
+                        yield Rating(rater, text, tuple(scores[key] for key in CRITERIA), best)
 
     def enter(self, rater: str) -> tuple[str, dict[str, str]]:
         return self.links[rater], {}
@@ -82,40 +125,6 @@ class Ours(Tool):
     def fill(self, page: Page) -> None:
         for key in str(CLICKED) * len(SYSTEMS) * len(CRITERIA) + "1":
             page.keyboard.press(key)
-
-
-class NearlyDone(Ours):
-    """Each rater's list is mostly answered. SQL writes those answers: sending them takes 12 minutes."""
-
-    def start(self) -> None:
-        super().start()
-        with closing(sqlite3.connect(self.folder / "home" / "site.sqlite3")) as database:
-            self.done = int(
-                DONE_SHARE * database.execute("SELECT min(tasks) FROM annotation_rater").fetchone()[0]
-            )
-            database.create_function("answer", 1, _some_answer)
-            with database:
-                database.execute(
-                    "INSERT INTO annotation_judgment"
-                    " (assignment_id, revision, answer, seconds, created, guidelines, assisted)"
-                    " SELECT id, 1, answer(shown), 30, datetime(), 1, 0 FROM annotation_assignment"
-                    " WHERE number <= ?",
-                    [self.done],
-                )
-                database.execute(
-                    "UPDATE annotation_assignment SET revision = 1 WHERE number <= ?", [self.done]
-                )
-            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def stored(self) -> Iterator[Rating]:
-        """Read back as a rater who revises would, since the export has nine million rows."""
-        for rater, link in self.links.items():
-            with closing(RaterApi(link)) as api:
-                for number in range(self.done + 1, api.open_task()["number"]):
-                    task = api.open_task(f"?number={number}")
-                    for place, scores in enumerate(task["answer"]["scores"]):
-                        text, best = task["responses"][place]["text"], task["answer"]["best"] == place
-                        yield Rating(rater, text, tuple(scores[key] for key in CRITERIA), best)
 
 
 def _some_answer(shown: str) -> str:

@@ -13,7 +13,7 @@ from benchmarks.tools.ours import Ours
 
 def test_a_run_is_checked_against_the_export_and_a_changed_answer_fails_it():
     with installations() as new:
-        team = Team(started(new(Ours, 64)), repeats=30)
+        team = Team(started(new(Ours, 64)), each=3)
         assert min(team.measure()) > 0
         assert len(team.acknowledged) == 32 * (1 + 3) * 4
         team.verify()
