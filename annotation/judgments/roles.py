@@ -13,7 +13,7 @@ EXPORTED = (
     *("spans", "no_cause", "flagged", "comment", "round", "guidelines", "revision", "answered_at"),
 )
 ALIASES = {
-    "item_id": ["item_id", "item", "post_id", "dialog_id", "dialogue_id", "id", "post", "idx", "HITId"],
+    "item_id": ["item_id", "item", "post_id", "post", "dialog_id", "dialogue_id", "id", "idx", "HITId"],
     "rater": [
         *("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"),
         *("participant_id", "evaluator", "evaluator_id"),
@@ -106,6 +106,13 @@ def column_roles(table: Table, chosen: Mapping[str, str]) -> dict[int, str]:
     fixed = {bare[index]: role for index, role in roles.items()}
     shared = {role for role in roles.values() if role in JOINED}
     single = {role: names for role, names in ALIASES.items() if role not in shared}
+    if (
+        "item_id" in single
+        and table.has("id")
+        and table.has("post")
+        and " " in table.rows[0][1][table.column("post")]
+    ):
+        single["item_id"] = [name for name in single["item_id"] if name != "post"]  # it holds the text
     for role in single:
         if list(roles.values()).count(role) > 1:
             table.roles({role: []}, {name: own for name, own in chosen.items() if own == role})

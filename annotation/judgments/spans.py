@@ -105,7 +105,7 @@ def label_notes(labels: Sequence[str], seen: set[str]) -> list[str]:
 
 
 def marked_cells(table: Table, roles: Mapping[int, str], rater: str) -> Iterable[Marked] | None:
-    """None unless the table gives whole posts' causes, not sentences'. An annotator's rows for a pair add up."""
+    """None unless the table gives whole posts' causes. An annotator's rows for one pair add up."""
     way = next((way for way in READERS if way in roles.values()), None)
     if way is None or {"score", "winner", "cause", *WIDE} & {*roles.values()}:
         return None
