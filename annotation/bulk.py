@@ -1,10 +1,13 @@
 """Reading and inserting many rows."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
 from django.db import connection, models
+from django.db.models.functions import Cast
 
 Thing = TypeVar("Thing")
 
@@ -15,8 +18,24 @@ def in_parts(things: Sequence[Thing], size: int = AT_ONCE) -> Iterator[Sequence[
     return (things[start : start + size] for start in range(0, len(things), size))
 
 
+def batched(things: Iterable[Thing], size: int = AT_ONCE) -> Iterator[list[Thing]]:
+    rest = iter(things)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
 def as_json(value: Any) -> str:
     return orjson.dumps(value).decode()
+
+
+def json_text(path: str) -> Cast:
+    """A JSON column as text. For many rows, `orjson.loads` on that is several times as fast as the ORM."""
+    return Cast(path, models.TextField())
+
+
+def collect_seldom() -> None:
+    """For a process that builds millions of rows, which Python's collector would go over again and again."""
+    gc.set_threshold(100_000)
 
 
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

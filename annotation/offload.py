@@ -16,6 +16,8 @@ import django
 from django.conf import settings
 from django.db import close_old_connections
 
+from annotation.bulk import collect_seldom
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -58,6 +60,7 @@ def _pool(helper: int) -> ProcessPoolExecutor:
 def _start_helper() -> None:
     multiprocessing.current_process().name = HELPER
     os.nice(NICENESS)
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     django.setup()

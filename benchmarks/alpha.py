@@ -23,7 +23,9 @@ def simulated_ratings(count: int = RATINGS) -> Values:
 
 def ours(ratings: Values) -> list[float]:
     item = np.repeat(np.arange(len(ratings)), ratings.shape[1])
-    found = krippendorff_alpha(ratings.ravel(), item, item, "ordinal")
+    found = krippendorff_alpha(
+        ratings.ravel(), item, item, "ordinal", most_lots=len(ratings)
+    )  # resamples single items
     assert found.alpha is not None and found.ci
     return [found.alpha, *found.ci]
 

@@ -30,12 +30,18 @@ def _flat(cell: Any) -> Any:
     return orjson.dumps(cell).decode() if type(cell) is list else cell
 
 
+def _guarded(cell: Any) -> Any:
+    return guard(cell) if type(cell) is str else _flat(cell)
+
+
 def write_csv(export: Export, target: IO[bytes]) -> None:
     stream = io.TextIOWrapper(target, encoding="utf-8", newline="")
     writer = csv.writer(stream)
     writer.writerow(map(guard, export.columns))
     writer.writerows(
-        [guard(cell) if type(cell) is str else _flat(cell) for cell in row] for row in export.rows
+        # Most cells are plain, and a call for each would double the time.
+        [c if (kind := type(c)) is int or (kind is str and c[:1].isalnum()) else _guarded(c) for c in row]
+        for row in export.rows
     )
     stream.detach()
 

@@ -7,6 +7,7 @@ import orjson
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
+from annotation.bulk import collect_seldom
 from annotation.errors import InputError
 from annotation.management.schema import ensure_schema
 
@@ -24,6 +25,7 @@ class SiteCommand(BaseCommand):
         return True
 
     def execute(self, *args: Any, **given: Any) -> Any:
+        collect_seldom()
         try:
             if self.needs_database(given):
                 ensure_schema()

@@ -51,6 +51,12 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_item_per_key")]
+        # Pages ask which of these a dataset uses, and must not read all its texts to find out.
+        indexes = [
+            models.Index(fields=["dataset", "split"], condition=~models.Q(split=""), name="items_with_split"),
+            models.Index(fields=["dataset"], condition=~models.Q(emotion=""), name="items_with_emotion"),
+            models.Index(fields=["dataset"], condition=~models.Q(situation=""), name="items_with_situation"),
+        ]
 
 
 class Attribute(models.Model):

@@ -5,6 +5,7 @@ from itertools import islice
 from math import ceil
 
 from annotation.causes.screening import Catch, require_enough, screen
+from annotation.corpus.selecting import eligible
 from annotation.errors import InputError
 from annotation.models import Item, Study
 from annotation.protocols import get_protocol
@@ -14,6 +15,7 @@ from annotation.studies.planning import plan_study
 from annotation.studies.units import build_units
 
 PREVIEW_TASKS = 10
+PREVIEW_ITEMS = 500
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,14 @@ def study_size(study: Study) -> Size:
 
 
 def preview_tasks(study: Study) -> list[Json]:
-    """The start of the first rater's list, in the shape that their browser gets."""
+    """The start of the first rater's list, in the shape that their browser gets.
+
+    A large A/B or rating study is planned on the start of its draw only, so that the page does not wait.
+    """
     study.require_own("page for raters")
     spec = study.spec
+    if spec.systems and (spec.items or eligible(study.dataset, spec, spec.systems).count()) > PREVIEW_ITEMS:
+        spec = spec.model_copy(update={"items": PREVIEW_ITEMS})
     plan = plan_study(study.dataset, spec)
     seats = (plan.lists[0] if plan.lists else []) or [(number, 0) for number in range(len(plan.units))]
     chosen = [(plan.units[number], seat) for number, seat in seats[:PREVIEW_TASKS]]

@@ -119,3 +119,8 @@ class Operations(GenericViewSet[Any]):
 class Resource(ListModelMixin, RetrieveModelMixin, Operations):
     pagination_class = Pages
     filter_backends = [DjangoFilterBackend]
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        """By ids first, so that the database sorts numbers and not whole rows."""
+        ids = super().paginate_queryset(queryset.values_list("pk", flat=True))
+        return list(self.get_queryset().filter(pk__in=ids))

@@ -96,7 +96,7 @@ class Responses(Resource):
     class filterset_class(Filters):
         dataset = by_id("system__dataset")
         item = by_id("item")
-        item_id = CharFilter("item__key")
+        item_id = CharFilter(method=lambda rows, _, key: rows.filter(item__in=Item.objects.filter(key=key)))
         system = CharFilter("system__name")
         search = CharFilter("text", "icontains")
 

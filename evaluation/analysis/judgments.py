@@ -1,6 +1,7 @@
 """The tidy table of judgments as arrays, whether it came from a study or a file."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -29,7 +30,8 @@ class Rows:
         return len(self.value)
 
     def where(self, keep: Mask | Codes) -> "Rows":
-        return replace(self, **{name: column[keep] for name, column in vars(self).items()})
+        places = np.flatnonzero(keep) if keep.dtype == bool else keep  # worked out once for all columns
+        return replace(self, **{name: column.take(places) for name, column in vars(self).items()})
 
     @property
     def unit(self) -> Codes:
@@ -53,8 +55,11 @@ class Judgments:
     ended_at: int | None = None  # the look, in a study with planned looks
 
     def on(self, criterion: str) -> Rows:
-        code = self.criteria.index(criterion) if criterion in self.criteria else -1
-        return self.rows.where(self.rows.criterion == code)
+        return self._by_criterion.get(criterion) or self.rows.where(np.arange(0))
+
+    @cached_property
+    def _by_criterion(self) -> dict[str, Rows]:
+        return {name: self.rows.where(self.rows.criterion == code) for code, name in enumerate(self.criteria)}
 
     def where(self, keep: Mask) -> "Judgments":
         return replace(self, rows=self.rows.where(keep))

@@ -15,7 +15,7 @@ from evaluation.analysis.merging import with_items
 
 KEPT_STUDIES = 4
 LARGE = 5_000  # judgments; fewer are read again whole
-MOST_ITEMS = 20_000  # to ask for by key
+MOST_ITEMS = 5_000  # to ask for by key
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,9 @@ _kept: dict[tuple[str, bool], Kept] = {}
 
 def study_judgments(study: Study, with_excluded: bool = False) -> Judgments | None:
     """None before the first answer."""
-    kept = _kept.pop(key := (study.crowd_token, with_excluded), None)
     with snapshot():
+        with_excluded = with_excluded and study.raters.exclude(exclusion="").exists()
+        kept = _kept.pop(key := (study.crowd_token, with_excluded), None)
         design = as_json([study.settings, study.stopped_at])
         raters = {
             pk: (name, changes) for pk, name, changes in study.raters.values_list("pk", "name", "changes")

@@ -1,15 +1,16 @@
 """One row for each rater: time, checks, habits, and how they stand among the others."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 from typing import Any
 
 import numpy as np
 import orjson
-from django.db.models import F
+from django.core.cache import cache
 from scipy import special
 
+from annotation.bulk import json_text
 from annotation.models import Judgment, Rater, Study
 from annotation.names import TIE
 from annotation.protocols import get_protocol
@@ -52,7 +53,7 @@ def rater_quality(study: Study) -> Json:
                 "skipped",
             )
         }
-        row |= {"rater": rater.name, **habits.get(rater.pk, _habit([])), **standing.get(rater.name, {})}
+        row |= {"rater": rater.name, **habits.get(rater.pk, _habit([], [])), **standing.get(rater.name, {})}
         row |= {
             kind: {"passed": int(sum(own.get(kind, []))), "of": len(own.get(kind, []))}
             for kind in (ATTENTION, GOLD)
@@ -66,28 +67,44 @@ def rater_quality(study: Study) -> Json:
 
 
 def _habits(study: Study, spec: StudySpec) -> dict[int, Json]:
+    """Those of raters who have not changed anything since the last time are kept."""
+    kept, changes = (
+        cache.get(key := f"habits-{study.crowd_token}", {}),
+        study.raters.values_list("pk", "changes"),
+    )
+    known = {one: kept[one] if one in kept else _own_habits(one[0], spec) for one in changes}
+    cache.set(key, known)
+    return {rater: found for (rater, _), found in known.items()}
+
+
+def _own_habits(rater: int, spec: StudySpec) -> Json:
     """From real tasks alone. Time is that of the first answer, not of a later change."""
-    protocol, answers, seconds = get_protocol(spec.protocol), defaultdict(list), defaultdict(list)
-    own = Judgment.objects.filter(assignment__unit__study=study)
-    for rater, time in (
-        own.filter(revision=1).exclude(seconds=None).values_list("assignment__rater", "seconds")
-    ):
-        seconds[rater].append(time)
-    current = own.filter(revision=F("assignment__revision"))
-    for rater, shown, answer in current.values_list(
-        "assignment__rater", "assignment__shown", "answer"
-    ).iterator():
+    protocol, answers, seconds = get_protocol(spec.protocol), [], []
+    own = Judgment.objects.filter(assignment__rater=rater, assignment__unit__isnull=False)
+    fields = (
+        "seconds",
+        "revision",
+        "assignment__revision",
+        json_text("assignment__shown"),
+        json_text("answer"),
+    )
+    for time, revision, current, *stored in own.values_list(*fields):
+        if revision == 1 and time is not None:
+            seconds.append(time)
+        if revision != current:
+            continue
+        shown, answer = map(orjson.loads, stored)
         if "rows" in answer:
-            answers[rater].append(
+            answers.append(
                 _imported(spec, [dict(zip(protocol.columns, row, strict=True)) for row in answer["rows"]])
             )
             continue
         screen = Screen("", shown, {})
         body = {name: part for name, part in protocol.as_body(screen, answer).items() if name != "best"}
-        answers[rater].append(
+        answers.append(
             (orjson.dumps(body, option=orjson.OPT_SORT_KEYS), protocol.picked(screen, answer), len(shown))
         )
-    return {rater: _habit(given, seconds[rater]) for rater, given in answers.items()}
+    return _habit(answers, seconds)
 
 
 def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int]:
@@ -114,7 +131,7 @@ def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int
     return orjson.dumps(sorted(scores)), best[0] if known and len(best) == 1 else None, count
 
 
-def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[float | None] = ()) -> Json:
+def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[float]) -> Json:
     """Each answer is what was clicked, the position that it favours, and the number of positions."""
     picks = Counter(position for _, position, _ in answers if position is not None)
     found: Json = {

@@ -45,7 +45,7 @@ def count_figures(dataset: Dataset) -> list[dict[str, Any]]:
         )
         .order_by("response__system")
     )
-    own = Response.objects.filter(system__dataset=dataset).exclude(text="")
+    own = Response.objects.filter(system__in=[row["response__system"] for row in counted]).exclude(text="")
     sizes = dict(own.values_list("system").annotate(Count("pk")))
     return [
         {"system": row["response__system__name"], "counts": [row[kind] for kind in kinds]}  # type: ignore[literal-required]

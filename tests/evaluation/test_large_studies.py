@@ -88,4 +88,4 @@ def test_kept_judgments_follow_every_kind_of_change(project, monkeypatch, protoc
     for _ in changes_to(study, Random(1)):
         anew = judgments_in("", export_study(study, with_excluded=with_excluded))
         assert analyse(refreshing.study_judgments(study, with_excluded)) == analyse(anew)
-    assert whole.count(True) == 1 and len(whole) > 8
+    assert whole.count(True) == 1 + with_excluded and len(whole) > 8

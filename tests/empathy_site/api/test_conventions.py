@@ -74,4 +74,4 @@ def test_no_list_makes_more_queries_for_more_rows(api, project, objects, openapi
     more = import_file(project, write_csv(tmp_path / "more.csv", rows), "more", {"own 0": "metadata"}).dataset
     finish(make_study(more, name="second"))
     rounds.close_round(finish(make_study(more, "cause", name="third", rounds=[{"kind": "shared"}])), 1)
-    assert queries() == before and max(before.values()) <= 8
+    assert queries() == before and max(before.values()) <= 10
