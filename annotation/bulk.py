@@ -42,5 +42,12 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     """Values must be ready for the database: pass a JSON column through `as_json`."""
     quote = connection.ops.quote_name
     names, marks = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
+    table = quote(model._meta.db_table)
     with connection.cursor() as cursor:
-        cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({marks})", rows)  # type: ignore[arg-type]
+        if connection.vendor == "postgresql":  # many times as fast there
+            rows = list(rows)  # nothing can be asked of the connection while it copies
+            with connection.wrap_database_errors, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)  # type: ignore[arg-type]

@@ -7,10 +7,10 @@ import shutil
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
-from typing import Any
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.answering import mark
 from benchmarks.workload import Stopwatch, rate, running_site
 from tests.local_site import Researcher
 
@@ -51,11 +51,6 @@ def write_posts(path: Path, posts: int, sentences: int) -> Path:
             post = text(sentences)
             writer.writerows([number, post, text(3)] for _ in range(2))
     return path
-
-
-def mark(task: Any, random: Random) -> Any:
-    sentence = task["sentences"][2] if random.random() < 0.8 else random.choice(task["sentences"])
-    return {"spans": [[sentence["start"], sentence["end"]]]}
 
 
 def measure(posts: int, watch: Stopwatch) -> None:

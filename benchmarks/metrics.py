@@ -46,7 +46,7 @@ def bleu(parsed: Any, own_tokens: str, peer_options: dict[str, Any]) -> Row:
     from sacrebleu import BLEU
     from sacrebleu.significance import PairedTest
 
-    items = list(parsed.items.values())
+    items = list(parsed.items)
     outputs = [(system, [item.responses[system] for item in items]) for system in parsed.systems]
     references = [[next(iter(item.references))[1] for item in items]]
 

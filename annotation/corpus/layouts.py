@@ -9,8 +9,9 @@ from typing import IO
 from annotation.corpus import lines, logs, messages, threads
 from annotation.corpus.parsing import ALIASES
 from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
-from annotation.files.reading import HEADER_ROWS, SEPARATORS, as_table, content_of, read_bytes
+from annotation.files.reading import HEADER_ROWS, SEPARATORS, as_table, read_table
 from annotation.files.table import Table, header_key, vocabulary
+from annotation.files.text import decode, read_bytes
 
 TOGETHER = "outputs.zip"  # stands for several files
 
@@ -36,13 +37,15 @@ def read_corpus_table(
     )
     if (suffix := Path(name).suffix.lower()) == ".zip":
         return lines.by_line(name, list(lines.unzipped(name, read_bytes(path, name))))
-    text = content_of(name, read_bytes(path, name))
-    if isinstance(text, str) and suffix in (".txt", ".log", ".out"):
-        if logs.is_log(text):
+    names = vocabulary(ALIASES, [*chosen, *known])
+    if suffix in (".txt", ".log", ".out"):
+        if logs.is_log(text := decode(read_bytes(path, name))):
             return logs.read_log(name, text)
         if not _has_header(text, ids):
             return lines.by_line(name, [(name, text)])
-    table = as_table(name, text, vocabulary(ALIASES, [*chosen, *known]))
+        table = as_table(name, text, names, spooled=True)
+    else:
+        table = read_table(path, names, name, spooled=True)
     if threads.is_forum(table):
         return threads.as_pairs(table, all_replies)
     return messages.from_messages(as_items(table), ids)

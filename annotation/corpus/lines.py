@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from annotation.errors import InputError, counted, quoted
 from annotation.files.archives import members
-from annotation.files.reading import MAX_COLUMNS, checked, decode
+from annotation.files.reading import MAX_COLUMNS, checked
 from annotation.files.table import Table
+from annotation.files.text import decode
 
 Text = tuple[str, str]  # a file's name, and what it holds
 COLUMNS = {"src": "context", "source": "context", "contexts": "context", "refs": "reference"}

@@ -5,8 +5,9 @@ import re
 import warnings
 
 from annotation.errors import quoted
-from annotation.files.reading import MAX_CELL, from_records, lines_of
+from annotation.files.reading import MAX_CELL, from_records
 from annotation.files.table import Table, row_error
+from annotation.files.text import lines_of
 
 LABELLED = re.compile(r"(\w[\w+\- ]{0,40}):(.*)")
 CONTEXT = re.compile(r"(?:\A|[\r\n])context: ?\[", re.IGNORECASE)

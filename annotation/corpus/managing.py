@@ -1,7 +1,9 @@
 """Changing or removing a stored dataset."""
 
+from annotation.corpus.storing import remove
 from annotation.errors import InputError
 from annotation.models import Dataset
+from annotation.offload import offload
 
 
 def in_use(dataset: Dataset) -> bool:
@@ -18,4 +20,4 @@ def set_kind(dataset: Dataset, kind: str) -> None:
 def delete_dataset(dataset: Dataset) -> None:
     if dataset.studies.exists():
         raise InputError("A dataset that a study uses cannot be deleted.")
-    dataset.delete()
+    offload(remove, dataset)

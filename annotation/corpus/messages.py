@@ -4,8 +4,9 @@ from itertools import groupby
 from typing import Any
 
 from annotation.errors import quoted
-from annotation.files.reading import json_value, with_lf
+from annotation.files.reading import json_value
 from annotation.files.table import Row, Table, header_key
+from annotation.files.text import with_lf
 from annotation.names import name_key
 
 MESSAGE_COLUMNS = ["messages", "conversations", "conversation"]

@@ -1,17 +1,19 @@
 """Turns a table, long or wide, into items with their references and responses."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import orjson
 
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import with_lf
-from annotation.files.table import JsonCell, Table, header_key
+from annotation.files.spool import Spool
+from annotation.files.table import JsonCell, Row, Table, header_key
+from annotation.files.text import with_lf
 from annotation.names import REFERENCE, clean_name, clean_system_name, name_key
 
 ALIASES = {
@@ -30,6 +32,8 @@ ROLES = [*ALIASES, OUTPUTS, METADATA, IGNORE]
 ITEM_FIELDS = ("context", "situation", "emotion", "split")
 ID_COLUMN = re.compile(r"(?:^|[\s_.\-])id$", re.IGNORECASE)
 NOT_TEXT = re.compile(r"[\d\s.,:/+\-eE%TZ]*|true|false|n/?a|nan", re.IGNORECASE)
+ROWS_AT_ONCE, PART_ITEMS = 100_000, 10_000  # a longer table is read in parts of so many items
+WAITING_ROWS = 200  # in memory, of each part
 
 
 @dataclass(slots=True)
@@ -49,11 +53,36 @@ class ParsedItem:
 class ParsedFile:
     table: Table
     roles: list[str]
-    items: dict[str, ParsedItem]
+    items: Sequence[ParsedItem]
     systems: list[str]  # without the reference
+    has_references: bool
+    with_paragraphs: int  # items
     detail_columns: list[str]  # the user's own that describe a response or a reference, not the item
 
     @property
+    def all_systems(self) -> list[str]:
+        return [REFERENCE] * self.has_references + self.systems
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {"file": self.table.name}
+
+    def require_contexts(self, items: Sequence[ParsedItem], excused: bool) -> None:
+        for item in items:
+            if excused and not item.references and not any(item.responses.values()):
+                raise self.table.error(item.row, f"item {quoted(item.key)} has no text at all")
+            if excused:
+                continue
+            if "context" not in self.roles and self.table.by_line:
+                raise InputError(
+                    "Files with a line per item need context.txt beside them, or an existing dataset's name."
+                )
+            if "context" not in self.roles:
+                raise self.table.missing(f"context, which the new item {quoted(item.key)} needs")
+            if not item.fields.get("context", "").strip():
+                raise self.table.error(item.row, f"item {quoted(item.key)} has no context")
+
+    @cached_property
     def outputs_only(self) -> bool:
         """Responses beside their references, with no other column of words that could be the context."""
         others = [index for index, role in enumerate(self.roles) if role in (METADATA, OUTPUTS)]
@@ -71,8 +100,7 @@ class ParsedFile:
             role == "context" and "post" in header_key(column)
             for column, role in zip(self.table.columns, self.roles, strict=True)
         )
-        with_paragraphs = sum("\n\n" in item.fields.get("context", "") for item in self.items.values())
-        return "posts" if named or with_paragraphs > len(self.items) / 10 else "dialogues"
+        return "posts" if named or self.with_paragraphs > len(self.items) / 10 else "dialogues"
 
 
 def column_roles(table: Table, chosen: Mapping[str, str]) -> list[str]:
@@ -106,7 +134,8 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         ]
         if get_close_matches("system", kept, cutoff=0.8):  # misspelt, rather than a file of one system
             raise table.missing("system")
-    scopes = {index: _scope(table, roles, index) for index, role in enumerate(roles) if role == METADATA}
+    parts = _by_items(table, roles.index("item_id"))
+    scopes = {index: _scope(parts, roles, index) for index, role in enumerate(roles) if role == METADATA}
     for name in (name for name in chosen if scopes.get(table.column(name)) == IGNORE):
         raise InputError(
             f"{table.name}: {quoted(name)} differs between rows of one response, so it cannot be kept."
@@ -117,10 +146,27 @@ def parse_corpus(table: Table, chosen: Mapping[str, str]) -> ParsedFile:
         read_row = _row_reader(table, roles, scopes, items)
     except ValueError as error:
         raise table.error(table.header_row, str(error)) from None
-    table.read_rows(read_row)
-    systems = list(dict.fromkeys(system for item in items.values() for system in item.responses))
+    found, systems, references, paragraphs = Spool[ParsedItem](), dict[str, None](), False, 0
+    for part in parts:
+        part.read_rows(read_row)
+        for item in items.values():
+            found.append(item)
+            systems.update(dict.fromkeys(item.responses))
+            references |= bool(item.references)
+            paragraphs += "\n\n" in item.fields.get("context", "")
+        items.clear()
     details = [table.columns[index] for index, scope in scopes.items() if scope in ("system", "reference")]
-    return ParsedFile(table, roles, items, systems, details)
+    return ParsedFile(table, roles, found, list(systems), references, paragraphs, details)
+
+
+def _by_items(table: Table, key: int) -> list[Table]:
+    """Parts that each hold all the rows of their items, so that only one need be in memory at a time."""
+    if len(table.rows) <= ROWS_AT_ONCE:
+        return [table]
+    part_of, parts = dict[str, int](), defaultdict[int, Spool[Row]](lambda: Spool(batch=WAITING_ROWS))
+    for row in table.rows:
+        parts[part_of.setdefault(row[1][key].strip(), len(part_of) // PART_ITEMS)].append(row)
+    return [replace(table, rows=rows) for rows in parts.values()]
 
 
 def _row_reader(
@@ -183,18 +229,21 @@ def same_field(role: str, first: str, second: str) -> bool:
     return first == second or (role != "context" and name_key(first) == name_key(second))
 
 
-def _scope(table: Table, roles: list[str], index: int) -> str:
+def _scope(parts: Sequence[Table], roles: list[str], index: int) -> str:
     """What one of the user's own columns describes: the role whose value, within an item, fixes its value."""
     item = roles.index("item_id")
     scopes = [role for role in ("item_id", "system", "reference") if role in roles]
     # Empty cells count as values at first. Failing that, they may stand for the value in another row.
     for skip_empty, scope in product((False, True), scopes):
-        first: dict[tuple[str, str], str] = {}
-        owner = roles.index(scope)
-        values = (((cells[item], cells[owner]), cells[index].strip()) for _, cells in table.rows)
-        if all((skip_empty and not value) or first.setdefault(key, value) == value for key, value in values):
+        if all(_is_fixed(part, (item, roles.index(scope)), index, skip_empty) for part in parts):
             return scope
     return IGNORE  # such as a row number
+
+
+def _is_fixed(table: Table, by: tuple[int, int], index: int, skip_empty: bool) -> bool:
+    first: dict[tuple[str, str], str] = {}
+    values = (((cells[by[0]], cells[by[1]]), cells[index].strip()) for _, cells in table.rows)
+    return all((skip_empty and not value) or first.setdefault(key, value) == value for key, value in values)
 
 
 def _texts(cell: str, role: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from annotation.corpus.parsing import METADATA, ParsedFile, column_roles, parse_
 from annotation.corpus.threads import PAIR_COLUMNS
 from annotation.corpus.turns import turns
 from annotation.errors import InputError
-from annotation.files.reading import check_size
+from annotation.files.text import check_size
 from annotation.models import Project, Upload
 from annotation.models.projects import new_token
 from annotation.names import REFERENCE
@@ -78,12 +79,14 @@ def preview(upload: Upload, chosen: Mapping[str, str], kind: str, all_replies: b
 def _describe(shown: Preview, parsed: ParsedFile) -> None:
     for column, role in zip(shown.columns, parsed.roles, strict=True):
         column["role"] = role
-    items = list(parsed.items.values())
+    items = parsed.items
     shown.items = len(items)
     shown.kind = shown.kind or parsed.likely_kind
-    counts = Counter({REFERENCE: sum(len(item.references) for item in items)})
-    counts.update(system for item in items for system in item.responses)
-    empty = Counter(system for item in items for system, text in item.responses.items() if not text.strip())
+    counts, empty = Counter({REFERENCE: 0}), Counter[str]()
+    for item in items:
+        counts[REFERENCE] += len(item.references)
+        counts.update(item.responses.keys())
+        empty.update(system for system, text in item.responses.items() if not text.strip())
     shown.systems = [{"name": name, "responses": n, "empty": empty[name]} for name, n in counts.items() if n]
     shown.examples = [
         {
@@ -91,7 +94,7 @@ def _describe(shown: Preview, parsed: ParsedFile) -> None:
             "turns": turns(item.fields.get("context", ""), shown.kind),
             "responses": [*((REFERENCE, text) for _, text in item.references), *item.responses.items()],
         }
-        for item in items[:PREVIEW_ITEMS]
+        for item in islice(items, PREVIEW_ITEMS)
     ]
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from annotation.errors import InputError
-from annotation.files.reading import ZIP_DAMAGE, check_size
+from annotation.files.reading import ZIP_DAMAGE
+from annotation.files.text import check_size
 
 
 def members(name: str, data: bytes, most: int) -> Iterator[tuple[PurePosixPath, bytes]]:

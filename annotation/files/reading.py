@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -17,9 +17,19 @@ import orjson
 
 from annotation.errors import InputError, quoted
 from annotation.files.formulas import unguard
+from annotation.files.spool import Spool
 from annotation.files.table import JsonCell, Row, Table, header_key, row_error
+from annotation.files.text import (
+    MAX_BYTES,
+    PIECE,
+    check_size,
+    decode,
+    lines_of,
+    read_bytes,
+    read_pieces,
+    with_lf,
+)
 
-MAX_BYTES = 1_000_000_000
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_GRID = 50_000_000  # a sheet's rows times its columns
@@ -31,84 +41,64 @@ SEPARATORS = ",;\t|"
 AS_PUBLISHED = "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags"
 ESCAPED_COMMA = "_comma_"
 UNWRITTEN = ["approve", "reject"]  # MTurk ends its header with these, and gives them no cells
-PIECE = 1 << 20
 WIDE_COLUMN, FAR_ROW = re.compile(rb' r="([A-Z]{2,9})'), re.compile(rb' r="[A-Z]+(\d{4,12})')
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
-LINE_END = re.compile(r"\r\n?|\n")
+BINARY = (".xlsx", ".parquet")
+SHARED_CELLS = 50_000
 
 
-def read_table(path: Path, known: Collection[str], name: str = "") -> Table:
-    """Read a file whose header is the row with the most `known` names (as `header_key` spells them)."""
+def read_table(path: Path, known: Collection[str], name: str = "", spooled: bool = False) -> Table:
+    """Read a file whose header is the row with the most `known` names (as `header_key` spells them).
+
+    A `spooled` table keeps most of its rows on disk, and is slow to read out of order.
+    """
     name = name or path.name
-    return as_table(name, content_of(name, read_bytes(path, name)), known)
+    if name.lower().endswith(BINARY):
+        return as_table(name, read_bytes(path, name), known, spooled=spooled)
+    return as_table(name, next(pieces := read_pieces(path, name), ""), known, pieces, spooled)
 
 
 def content_of(name: str, data: bytes) -> str | bytes:
     """Text, unless the name says that it is a binary format."""
-    return data if Path(name).suffix.lower() in (".xlsx", ".parquet") else decode(data)
+    return data if name.lower().endswith(BINARY) else decode(data)
 
 
 def is_json(name: str, text: str) -> bool:
     return Path(name).suffix.lower() in (".jsonl", ".ndjson", ".json") or text[:100].lstrip().startswith('{"')
 
 
-def as_table(name: str, text: str | bytes, known: Collection[str]) -> Table:
+def as_table(
+    name: str, text: str | bytes, known: Collection[str], more: Iterable[str] = (), spooled: bool = False
+) -> Table:
+    """`more` has the further pieces of a text."""
     if isinstance(text, bytes):
         if name.lower().endswith(".xlsx"):
-            return _from_grid(name, _sheet_rows(name, text), known)
-        return from_records(name, _parquet_records(name, text))
+            return _from_grid(name, _sheet_rows(name, text), known, spooled)
+        return from_records(name, _parquet_records(name, text), spooled)
     if is_json(name, text):
-        return from_records(name, json_records(name, text))
+        return from_records(name, json_records(name, text, more), spooled)
     if "\0" in text[:100]:
         raise InputError(
             f"{name} is not text in UTF-8 or UTF-16. Save it as CSV, TSV, JSONL, XLSX or Parquet."
         )
     if text.startswith(AS_PUBLISHED) and ESCAPED_COMMA in text:
-        return _from_grid(name, _empathetic_dialogues_rows(name, text), known)
+        return _from_grid(name, _empathetic_dialogues_rows(name, _lines(text, more)), known, spooled)
     separator = max(SEPARATORS, key=lambda s: _find_header(_first_rows(name, text, s), known)[0])
     top = _first_rows(name, text, separator)
     # Under a header typed as "id, text", a space after the separator is not part of the cell.
     spaced = bool(top) and any(cell.startswith(" ") for cell in top[_find_header(top, known)[1]][1][1:])
-    return _from_grid(name, _delimited_rows(name, text, separator, spaced), known)
+    return _from_grid(name, _delimited_rows(name, _lines(text, more), separator, spaced), known, spooled)
 
 
-def read_bytes(path: Path, name: str) -> bytes:
-    try:
-        check_size(name, path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}.") from None
+def _lines(text: str, more: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(map(lines_of, chain([text], more)))
 
 
-def check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} holds {size // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB.")
-
-
-def decode(data: bytes) -> str:
-    from bs4 import UnicodeDammit  # slow to import
-
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-
-
-def with_lf(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def lines_of(text: str) -> Iterator[str]:
-    """With line ends as \\n. It goes by pieces, since a StringIO takes four bytes for each character."""
-    start = 0
-    while start < len(text):
-        end = found.end() if (found := LINE_END.search(text, start + PIECE)) else len(text)
-        yield from io.StringIO(text[start:end], newline=None)
-        start = end
-
-
-def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) -> Iterator[Row]:
+def _delimited_rows(name: str, lines: Iterable[str], separator: str, spaced: bool = False) -> Iterator[Row]:
     csv.field_size_limit(MAX_BYTES)
     number = 0
     try:
-        reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=spaced, strict=True)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
         for number, cells in enumerate(reader, 1):
             yield number, [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
     except csv.Error as error:
@@ -116,9 +106,9 @@ def _delimited_rows(name: str, text: str, separator: str, spaced: bool = False) 
         raise row_error(name, number + 1, cause) from None
 
 
-def _empathetic_dialogues_rows(name: str, text: str) -> Iterator[Row]:
+def _empathetic_dialogues_rows(name: str, lines: Iterable[str]) -> Iterator[Row]:
     """That corpus quotes nothing, so a CSV reader loses rows. Its ninth field, of candidates, is dropped."""
-    for number, line in enumerate(lines_of(text), 1):
+    for number, line in enumerate(lines, 1):
         cells = line.rstrip("\n").split(",")
         if len(cells) > 8 and (len(cells) > 9 or "|" not in cells[8]):
             raise row_error(
@@ -130,7 +120,7 @@ def _empathetic_dialogues_rows(name: str, text: str) -> Iterator[Row]:
 def _first_rows(name: str, text: str, separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(InputError):  # a wrong separator trips over quotes; the right one reports them later
-        rows.extend(islice(_delimited_rows(name, text[:MAX_CELL], separator), HEADER_ROWS))
+        rows.extend(islice(_delimited_rows(name, lines_of(text[:MAX_CELL]), separator), HEADER_ROWS))
     return rows
 
 
@@ -232,7 +222,7 @@ def _find_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int
     return (max(scores), scores.index(max(scores))) if scores else ((0, 0), 0)
 
 
-def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
+def _from_grid(name: str, rows: Iterator[Row], known: Collection[str], spooled: bool) -> Table:
     filled: Iterator[Row] = (row for row in rows if any(map(str.strip, row[1])))
     top = list(islice(filled, HEADER_ROWS))
     if not top:
@@ -247,16 +237,16 @@ def _from_grid(name: str, rows: Iterator[Row], known: Collection[str]) -> Table:
     named = [index for index, column in enumerate(header) if column]
 
     def body() -> Iterator[Row]:
-        seen: dict[str, str] = {}  # equal cells share one string
+        shared = _sharing(spooled)
         for number, cells in chain(top[start + 1 :], filled):
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 hint = ". Put a cell that holds the separator in double quotes" if len(cells) > width else ""
                 raise row_error(name, number, f"{len(cells)} cells, but the header has {width}{hint}")
             if cells[0] != header[0] or list(cells) != header:  # files joined end to end repeat the header
                 own = cells if len(cells) == len(named) else [cells[index] for index in named]
-                yield number, tuple(map(seen.setdefault, own, own))
+                yield number, shared(own)
 
-    return checked(name, [header[index] for index in named], body(), header_row)
+    return checked(name, [header[index] for index in named], body(), header_row, spooled)
 
 
 def _keyed(document: dict[str, Any]) -> Iterable[Any]:
@@ -269,16 +259,28 @@ def _keyed(document: dict[str, Any]) -> Iterable[Any]:
     return ({"item_id": key} | (one if kinds == {dict} else {"post": one}) for key, one in document.items())
 
 
-def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def _sharing(spooled: bool) -> Callable[[Sequence[str]], tuple[str, ...]]:
+    """Makes equal cells one string. If spooled, only those near each other, or all would stay in memory."""
+    seen: dict[str, str] = {}
+
+    def shared(cells: Sequence[str]) -> tuple[str, ...]:
+        if spooled and len(seen) > SHARED_CELLS:
+            seen.clear()
+        return tuple(map(seen.setdefault, cells, cells))
+
+    return shared
+
+
+def json_records(name: str, text: str, more: Iterable[str] = ()) -> Iterator[tuple[int, Any]]:
     line = 0
     try:
         if re.match(r"\s*\[", text):
-            yield from enumerate(orjson.loads(text), 1)
+            yield from enumerate(orjson.loads("".join([text, *more])), 1)
             return
         if re.match(r"\s*\{[ \t]*[\r\n]", text):  # one object, laid out over many lines
             yield from enumerate(_keyed(orjson.loads(text)), 1)
             return
-        for line, source in enumerate(lines_of(text)):
+        for line, source in enumerate(_lines(text, more)):
             if source.strip():
                 yield line + 1, orjson.loads(source.rstrip())
     except orjson.JSONDecodeError as error:
@@ -287,9 +289,9 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
         raise row_error(name, line + error.lineno, cause) from None
 
 
-def from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
+def from_records(name: str, records: Iterable[tuple[int, Any]], spooled: bool = False) -> Table:
     columns: dict[str, None] = {}
-    rows, seen = list[Row](), dict[str, str]()
+    rows, shared = Spool[Row]() if spooled else list[Row](), _sharing(spooled)
     for number, record in records:
         if not isinstance(record, dict):
             raise row_error(name, number, 'expected an object, such as {"item_id": "1", "context": "…"}')
@@ -301,27 +303,32 @@ def from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
         if len(columns) > MAX_COLUMNS:
             break
         if any(cells.values()):
-            own = (cells.get(column, "") for column in columns)
-            rows.append((number, tuple(seen.setdefault(c, c) if type(c) is str else c for c in own)))
+            own = [cells.get(column, "") for column in columns]
+            # A text that reads like a JSON cell is equal to it, and must not take its place.
+            rows.append((number, tuple(own) if JsonCell in map(type, own) else shared(own)))
     width = len(columns)
     body = (
         row if len(row[1]) == width else (row[0], (*row[1], *[""] * (width - len(row[1])))) for row in rows
     )
-    return checked(name, list(columns), body, 1)
+    return checked(name, list(columns), body, 1, spooled)
 
 
-def checked(name: str, columns: list[str], rows: Iterable[Row], header_row: int) -> Table:
+def checked(
+    name: str, columns: list[str], rows: Iterable[Row], header_row: int, spooled: bool = False
+) -> Table:
     if len(columns) > MAX_COLUMNS:
         raise row_error(name, header_row, f"{len(columns):,} columns; the limit is {MAX_COLUMNS:,}")
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
         raise row_error(name, header_row, f"more than one column is called {quoted(repeated[0])}")
-    table = Table(name, columns, list(rows), header_row)
-    for number, cells in table.rows:
-        whole = "".join(cells)
-        if "\0" in whole:
-            raise table.error(number, "it holds a NUL character, which cannot be stored")
+
+    def storable(row: Row) -> Row:
+        number, cells = row
+        if "\0" in (whole := "".join(cells)):
+            raise row_error(name, number, "it holds a NUL character, which cannot be stored")
         if len(whole) > MAX_CELL and (longest := max(map(len, cells))) > MAX_CELL:
-            raise table.error(number, f"a cell has {longest:,} characters; the limit is {MAX_CELL:,}")
-    if not table.rows:
+            raise row_error(name, number, f"a cell has {longest:,} characters; the limit is {MAX_CELL:,}")
+        return row
+
+    if not (kept := (Spool if spooled else list)(map(storable, rows))):
         raise InputError(f"{name} has no rows of data.")
-    return table
+    return Table(name, columns, kept, header_row)

@@ -34,7 +34,7 @@ def row_error(file: str, row: int, cause: str) -> InputError:
 class Table:
     name: str
     columns: list[str]
-    rows: list[Row]
+    rows: Sequence[Row]
     header_row: int = 1
     by_line: bool = False  # its ids are only line numbers, so rows go with a dataset's items in order
 

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
 
+from annotation.bulk import batched
 from annotation.errors import InputError
 from annotation.files.formulas import guard
 
@@ -80,9 +80,9 @@ def write_parquet(export: Export, target: IO[bytes]) -> None:
     import pyarrow as pa  # slow to import
     import pyarrow.parquet as pq
 
-    rows, schemas = iter(export.rows), [pa.schema((name, pa.null()) for name in export.columns)]
+    schemas = [pa.schema((name, pa.null()) for name in export.columns)]
     with tempfile.TemporaryDirectory() as folder:
-        while batch := list(islice(rows, PARQUET_ROWS)):
+        for batch in batched(export.rows, PARQUET_ROWS):
             table = pa.table([list(column) for column in zip(*batch, strict=True)], list(export.columns))
             pq.write_table(table, Path(folder, str(len(schemas))))
             schemas.append(table.schema)

@@ -9,7 +9,7 @@ from typing import Any
 
 from django import forms
 
-from annotation.files.reading import check_size
+from annotation.files.text import check_size
 
 
 class _SeveralFiles(forms.FileInput):

@@ -6,21 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 import orjson
 
 from annotation.errors import InputError, counted, quoted
 from annotation.files.archives import members
-from annotation.files.reading import (
-    as_table,
-    check_size,
-    content_of,
-    from_records,
-    is_json,
-    json_records,
-    read_bytes,
-)
+from annotation.files.reading import as_table, content_of, from_records, is_json, json_records
 from annotation.files.table import Row, Table, vocabulary
+from annotation.files.text import check_size, read_bytes
 from annotation.judgments import nested, tools, webanno
 from annotation.judgments.roles import ALIASES, CRITERIA, IGNORE, METADATA, PER_FILE, Tidy, column_roles
 from annotation.judgments.sheets import as_tidy, describe
@@ -126,7 +120,7 @@ def _together(tables: list[Tidy]) -> Tidy:
             (number * PER_FILE + row, tuple("" if at is None else cells[at] for at in places))
             for row, cells in table.rows
         )
-        table.rows.clear()
+        cast(list[Row], table.rows).clear()
     return Tidy(
         f"{tables[0].name} and {counted(len(tables) - 1, 'other file')}",
         list(names.values()),

@@ -12,8 +12,9 @@ from annotation.causes.marks import Span, by_sentence, parse_spans
 from annotation.causes.written import READERS, STRAY_TAG
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import MAX_CELL, with_lf
+from annotation.files.reading import MAX_CELL
 from annotation.files.table import Row, Table, row_error
+from annotation.files.text import with_lf
 from annotation.judgments.roles import WIDE, Tidy
 from annotation.names import name_key
 

@@ -8,8 +8,8 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from annotation.causes.span_files import GOLD
 from annotation.errors import InputError, Model, quoted, validated
-from annotation.files.reading import with_lf
 from annotation.files.table import row_error
+from annotation.files.text import with_lf
 from annotation.judgments.spans import Mark, Marked, from_utf16
 from annotation.judgments.webanno import MACHINE_LAYERS
 

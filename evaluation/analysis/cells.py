@@ -110,7 +110,7 @@ class Columns:
                 merged.append(results.setdefault(result, len(results)))
         if problems:
             raise self.table.refusal(
-                (self.table.rows[n][0], f"{self.source(int(n), indexes[0])} {problems[codes[n]]}")
+                (self.table.rows[int(n)][0], f"{self.source(int(n), indexes[0])} {problems[codes[n]]}")
                 for n in np.flatnonzero(np.isin(codes, list(problems)))
             )
         return np.array(merged, dtype=np.int64)[codes], list(results)

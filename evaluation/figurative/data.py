@@ -8,8 +8,9 @@ from pathlib import Path
 
 from annotation.corpus.splits import TEST, TRAIN, VALIDATION, split_in_name
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import decode, read_bytes, read_table
+from annotation.files.reading import read_table
 from annotation.files.table import vocabulary
+from annotation.files.text import decode, read_bytes
 from annotation.names import name_key
 from evaluation.classifiers.data import Data, part_named, split_data
 from generation.classifiers.examples import Example

@@ -1,9 +1,8 @@
 """Writes a checked file as a study. It stays hidden until whole, so that no transaction need be long."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
@@ -11,11 +10,12 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
-from annotation.corpus.importing import ABANDONED_AFTER, BATCH, insert_new
+from annotation.corpus.storing import ABANDONED_AFTER, BATCH, insert_new
 from annotation.models import Assignment, Dataset, Judgment, Project, Rater, Round, Study, System, Unit
 from annotation.models.projects import new_token
 from annotation.models.studies import IMPORTING
 from annotation.names import REFERENCE
+from annotation.pacing import in_turns
 from annotation.studies.lifecycle import delete_imported
 from annotation.studies.spec import LOOKS
 from evaluation.importing.checking import Checked
@@ -23,15 +23,7 @@ from evaluation.importing.drafts import counts, flags, moment, plain
 from evaluation.importing.items import responses_in
 from evaluation.stats.basics import Codes
 
-Thing = TypeVar("Thing")
-
-ROWS = 4000  # in one transaction: SQLite has one writer, and raters need their turn
-
-
-def _batches(things: Iterable[Thing], size: int = ROWS) -> Iterator[list[Thing]]:
-    rest = iter(things)
-    while batch := list(islice(rest, size)):
-        yield batch
+ROWS = 4000  # in one transaction
 
 
 def store(project: Project, name: str, checked: Checked, dataset: Dataset, source: dict[str, Any]) -> Study:
@@ -81,7 +73,7 @@ def _write_items(dataset: Dataset, checked: Checked, source: Mapping[str, Any]) 
     names = [name for name in dict.fromkeys([REFERENCE, *checked.names.values()]) if name in given]
     made = {"file": source["files"][0]}
     systems = {name: System.objects.create(dataset=dataset, name=name, provenance=made).pk for name in names}
-    for batch in _batches(checked.new_items(), BATCH):
+    for batch in in_turns(checked.new_items(), BATCH):
         with transaction.atomic():
             insert_new(dataset, batch, systems)
     ids = np.zeros(len(draft.keys), np.int64)  # they were written in this order
@@ -116,7 +108,7 @@ def _write_units(
         )
         for n, (one, seats) in enumerate(zip(screens, checked.draft.seats, strict=True))
     )
-    for batch in _batches(rows):
+    for batch in in_turns(rows, ROWS):
         with transaction.atomic():
             insert_rows(
                 Unit, ["study_id", "item_id", "round_id", "number", "orders", "detail", "free_seats"], batch
@@ -137,7 +129,7 @@ def _write_raters(study: Study, checked: Checked) -> dict[int, Rater]:
         )
         for code in checked.raters
     }
-    for batch in _batches(raters.values()):
+    for batch in in_turns(raters.values(), ROWS):
         Rater.objects.bulk_create(batch)
     return raters
 
@@ -150,7 +142,7 @@ def _write_answers(study: Study, checked: Checked, units: list[int], shown: Mapp
     when, times = columns.parse(["answered_at"], moment) if "answered_at" in columns else (None, [None])
     stamps = [connection.ops.adapt_datetimefield_value(time or study.created) for time in times]
     seats, own, tasks = [0] * len(units), {rater.pk for rater in raters.values()}, Counter[int]()
-    for batch in _batches(checked.draft.answers()):
+    for batch in in_turns(checked.draft.answers(), ROWS):
         assignments, judgments = [], []
         for screen, rater, row, body in batch:
             tasks[rater] += 1
@@ -180,6 +172,6 @@ def _write_answers(study: Study, checked: Checked, units: list[int], shown: Mapp
     for code, rater_row in raters.items():
         by_load.setdefault(tasks[code], []).append(rater_row.pk)
     for load, ids in by_load.items():
-        for part in _batches(ids):
+        for part in in_turns(ids, ROWS):
             Rater.objects.filter(pk__in=part).update(tasks=load)
     return None not in times

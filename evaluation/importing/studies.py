@@ -12,7 +12,7 @@ from pydantic import field_validator
 from annotation import audit
 from annotation.corpus.filters import Settings
 from annotation.errors import InputError, counted, listed, quoted
-from annotation.files.reading import read_bytes
+from annotation.files.text import read_bytes
 from annotation.judgments.layouts import File, named, read_judgments
 from annotation.judgments.roles import ROLES, Tidy
 from annotation.models import Dataset, Project, Study

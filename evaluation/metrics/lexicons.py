@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import decode, read_bytes, read_table
+from annotation.files.reading import read_table
 from annotation.files.table import Table, header_key, row_error
+from annotation.files.text import decode, read_bytes
 
 Weights = dict[str, float]  # by category
 

@@ -21,7 +21,7 @@ def score_file(
     project: Project | None,
     lexicon: Lexicon | None,
 ) -> tuple[Scores, list[Case]]:
-    rows, name, wanted = list(parsed.items.values()), parsed.table.name, spec.selection
+    rows, name, wanted = list(parsed.items), parsed.table.name, spec.selection
     if wanted.sample or wanted.filter.model_dump(exclude={"split"}, exclude_defaults=True):
         raise InputError(
             "A file can be narrowed by --split and --limit only. Import it to use the other filters."
@@ -29,8 +29,9 @@ def score_file(
     if unknown := [system for system in spec.systems if system not in parsed.systems]:
         raise InputError(f"{name} has no system {listed(unknown)}. It has {listed(parsed.systems)}.")
     has = {f"{field}s": any(field in row.fields for row in rows) for field in ("context", "emotion")}
-    references = any(row.references for row in rows)
-    available = Available(name, project, references, methods=frozenset(), lexicon=bool(lexicon), **has)
+    available = Available(
+        name, project, parsed.has_references, methods=frozenset(), lexicon=bool(lexicon), **has
+    )
     spec = spec.settled(available, parsed.systems, [row.fields.get("split", "") for row in rows])
     if (split := spec.selection.filter.split.casefold()) not in ("", ALL_SPLITS):
         rows = [row for row in rows if row.fields.get("split", "").casefold() == split]

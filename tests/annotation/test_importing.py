@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotation.corpus import importing
+from annotation.corpus import importing, storing
 from annotation.corpus.exporting import export_dataset
 from annotation.errors import InputError
 from annotation.models import Dataset, Item, Response
@@ -115,7 +115,7 @@ def test_one_bad_row_stops_the_whole_import(project, row, message):
 
 
 def test_a_failure_between_batches_leaves_nothing(project, monkeypatch):
-    insert, calls = importing._insert_responses, []
+    insert, calls = storing.insert_responses, []
 
     def fail_second_time(*arguments):
         calls.append(1)
@@ -124,7 +124,7 @@ def test_a_failure_between_batches_leaves_nothing(project, monkeypatch):
         return insert(*arguments)
 
     monkeypatch.setattr(importing, "BATCH", 2)
-    monkeypatch.setattr(importing, "_insert_responses", fail_second_time)
+    monkeypatch.setattr(storing, "insert_responses", fail_second_time)
     with pytest.raises(OSError, match="disk full"):
         make_dataset(project)
     assert (Dataset.objects.count(), Item.objects.count(), Response.objects.count()) == (0, 0, 0)

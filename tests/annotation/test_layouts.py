@@ -183,7 +183,7 @@ def zipped(**files):
     ids=lambda value: str(value)[:20],
 )
 def test_bad_files_name_their_cause_and_store_nothing(load, monkeypatch, name, content, message):
-    monkeypatch.setattr("annotation.files.reading.MAX_BYTES", 2_000_000)
+    monkeypatch.setattr("annotation.files.text.MAX_BYTES", 2_000_000)
     with pytest.raises(InputError, match=message):
         load(name, content)
     assert not Dataset.objects.exists()
@@ -210,5 +210,5 @@ def test_a_damaged_file_is_read_as_storable_text_or_refused(tmp_path, name, edit
         content[place % len(content) : place % len(content) + length] = piece
     (path := tmp_path / name).write_bytes(content)
     with suppress(InputError):
-        for item in parse_corpus(read_corpus_table(path, {}), {}).items.values():
+        for item in parse_corpus(read_corpus_table(path, {}), {}).items:
             assert b"\0" not in "".join([item.key, *item.fields.values(), *item.responses.values()]).encode()

@@ -6,7 +6,7 @@ import pytest
 
 from annotation.corpus.layouts import read_corpus_table
 from annotation.errors import InputError
-from annotation.files import reading
+from annotation.files.text import lines_of
 
 CLEAN = 'id,text\np1,"Tired, sad; café"\np2,"First line.\n\nSecond line."\n'
 ROWS = [["p1", "Tired, sad; café"], ["p2", "First line.\n\nSecond line."]]
@@ -57,8 +57,8 @@ def test_commas_in_a_semicolon_file_need_no_quotes(read):
 def test_lines_are_the_same_whatever_the_pieces(monkeypatch):
     text = "a\r\nbb\rc\n\r\n\u2028d"
     for size in range(1, len(text)):
-        monkeypatch.setattr(reading, "PIECE", size)
-        assert list(reading.lines_of(text)) == ["a\n", "bb\n", "c\n", "\n", "\u2028d"]
+        monkeypatch.setattr("annotation.files.text.PIECE", size)
+        assert list(lines_of(text)) == ["a\n", "bb\n", "c\n", "\n", "\u2028d"]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +133,6 @@ def test_a_bad_file_is_refused_with_its_name_row_and_cause(read, content, name, 
 
 
 def test_a_file_over_the_size_limit_is_refused_unread(read, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    monkeypatch.setattr("annotation.files.text.MAX_BYTES", 10)
     with pytest.raises(InputError, match="the limit is"):
         read(CLEAN)

@@ -256,7 +256,7 @@ def test_a_study_is_hidden_until_whole_and_a_failure_leaves_nothing(load, projec
         real(model, columns, rows)
 
     monkeypatch.setattr(storing, "insert_rows", insert)
-    monkeypatch.setattr(storing._batches, "__defaults__", (5,))
+    monkeypatch.setattr(storing, "ROWS", 5)
     with pytest.raises(OSError, match="disk full"):
         load(RATINGS)
     assert not any(

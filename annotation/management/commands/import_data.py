@@ -7,7 +7,7 @@ from annotation.corpus.importing import import_corpus
 from annotation.corpus.layouts import TOGETHER, pack, read_corpus_table
 from annotation.corpus.parsing import IGNORE, ROLES, parse_corpus
 from annotation.errors import listed
-from annotation.files.reading import read_bytes
+from annotation.files.text import read_bytes
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from annotation.models import Dataset

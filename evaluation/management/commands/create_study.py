@@ -9,7 +9,7 @@ from django.db.models import Count
 from annotation import audit
 from annotation.causes.screening import RULES
 from annotation.errors import InputError, listed, validated
-from annotation.files.reading import decode, read_bytes
+from annotation.files.text import decode, read_bytes
 from annotation.links import absolute, crowd_link
 from annotation.management import options
 from annotation.management.base import SiteCommand

@@ -1,0 +1,57 @@
+"""A file's bytes as text, and text as lines."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from annotation.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+PIECE = 1 << 22  # enough to hold a header, and the rows above it
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds {size // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB.")
+
+
+def _open(path: Path, name: str) -> io.BufferedReader:
+    try:
+        check_size(name, path.stat().st_size)
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}.") from None
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    with _open(path, name) as file:
+        return file.read()
+
+
+def read_pieces(path: Path, name: str) -> Iterator[str]:
+    """Its text, in pieces of whole lines."""
+    with _open(path, name) as file:
+        while piece := file.read(PIECE):
+            # UTF-16, the only text with zero bytes, cannot be cut at a newline's byte.
+            yield decode(piece + (file.read() if b"\0" in piece else file.readline()))
+
+
+def decode(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """With line ends as \\n. It goes by pieces, since a StringIO takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = found.end() if (found := LINE_END.search(text, start + PIECE)) else len(text)
+        yield from io.StringIO(text[start:end], newline=None)
+        start = end
