@@ -4,13 +4,14 @@ An archive names the migrations that it was written under. Restoring builds that
 migrates forward, so it opens in every later release.
 """
 
+import os
 import shutil
+import stat
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from django.apps import apps
@@ -22,7 +23,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import InputError
 from annotation.files.writing import replacing
-from annotation.management.schema import ensure_schema
+from annotation.management.schema import ensure_schema, is_behind
+from annotation.snapshot import snapshot
 from generation import storage
 from generation.models import Bundle
 
@@ -44,29 +46,31 @@ def _stored_models(registry: Apps) -> list[type[models.Model]]:
     ]
 
 
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """One consistent view that blocks no writer. `atomic` would take SQLite's write lock."""
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
 def _lasting_bundles() -> models.QuerySet[Bundle]:
     """A running job replaces its checkpoint at any moment. Restored without one, it trains from the start."""
     return Bundle.objects.exclude(job=None).exclude(role=Bundle.Role.CHECKPOINT)
 
 
 def backup(path: Path) -> None:
+    """Files are not part of the snapshot. If a job removes one meanwhile, the backup starts again."""
+    while True:
+        bundles: set[int] = set()
+        try:
+            with replacing(path) as target:
+                _write(target, bundles)
+                if stat.S_ISREG(os.fstat(target.fileno()).st_mode):
+                    target.flush()
+                    os.fsync(target.fileno())  # before it takes the place of an earlier backup
+            return
+        except InputError:
+            if bundles <= set(_lasting_bundles().values_list("pk", flat=True)):
+                raise
+
+
+def _write(target: IO[bytes], bundles: set[int]) -> None:
+    """Adds to `bundles` those whose files it turns to."""
     columns = {}
-    with (
-        replacing(path) as target,
-        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
-        _snapshot(),
-    ):
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive, snapshot():
         for model in _stored_models(apps):
             columns[model._meta.label] = names = [field.attname for field in model._meta.concrete_fields]
             with archive.open(f"{model._meta.label}.jsonl", "w", force_zip64=True) as part:
@@ -74,6 +78,7 @@ def backup(path: Path) -> None:
                 for row in rows.order_by("pk").values_list(*names).iterator():
                     part.write(orjson.dumps(row) + b"\n")
         for bundle in _lasting_bundles():
+            bundles.add(bundle.pk)
             for name in bundle.files:  # weights hardly compress, so they are stored as they are
                 entry = zipfile.ZipInfo(FILES + bundle.stored_name(name))
                 with (
@@ -92,16 +97,16 @@ def restore(path: Path) -> None:
             _load(archive, manifest, _empty_schema([tuple(node) for node in manifest["migrations"]]))
     except OSError as error:
         raise InputError(f"{path.name}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, KeyError, ValueError, IntegrityError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, IntegrityError) as error:
         raise InputError(f"{path.name} is not a whole Empathy Site backup: {error}") from None
-    ensure_schema()
+    ensure_schema(keep_copy=False)  # the archive is one
 
 
 def _empty_schema(migrations: list[Any]) -> Apps:
     tables = connection.introspection.table_names()
     if any(model._meta.db_table in tables and model._base_manager.exists() for model in _stored_models(apps)):
         raise InputError("This site already holds data. Restore into an empty EMPATHY_HOME or database.")
-    executor = MigrationExecutor(connection)
+    is_behind(executor := MigrationExecutor(connection))
     if not all(node in executor.loader.graph.nodes for node in migrations):
         raise InputError("This backup is from a newer release. Upgrade Empathy Site, then restore it.")
     executor.migrate(migrations)

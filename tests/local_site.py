@@ -45,6 +45,8 @@ class LocalSite:
     def __init__(self, folder: Path, **variables: str) -> None:
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        self.command = COMMAND
+        self.cwd: Path | None = None
         self.log = folder / "serve.log"
         self.started: list[subprocess.Popen[bytes]] = []
         inherited = {
@@ -53,8 +55,10 @@ class LocalSite:
         self.env = inherited | {"EMPATHY_HOME": str(folder / "home"), "EMPATHY_URL": self.url} | variables
 
     def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
-        command = [*COMMAND, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=600)
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.env, cwd=self.cwd, capture_output=True, text=True, timeout=600
+        )
         if check and done.returncode:
             raise RuntimeError(done.stderr)
         return done
@@ -76,9 +80,11 @@ class LocalSite:
     def spawn(self, log: Path, *arguments: object, **variables: str) -> subprocess.Popen[bytes]:
         """A command in a process group of its own."""
         with log.open("w") as output:
-            command, env = [*COMMAND, *map(str, arguments)], self.env | variables
+            command, env = [*self.command, *map(str, arguments)], self.env | variables
             self.started.append(
-                subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
+                subprocess.Popen(
+                    command, env=env, cwd=self.cwd, stdout=output, stderr=output, start_new_session=True
+                )
             )
         return self.started[-1]
 
