@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from pathlib import Path
 
 USAGE = """\
 usage: empathy-site COMMAND [options]
@@ -28,6 +29,7 @@ usage: empathy-site COMMAND [options]
   detect            Tag idioms, metaphors and hyperbole in responses
   backup            Write the whole site to one archive
   restore           Load an archive into an empty site
+  doctor            Check this installation, and say what to do
   sign_in_link      Print a one-time sign-in link
   token             Print a token for the REST API
   worker            Run a further worker
@@ -39,6 +41,13 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)
         return
+    if sys.argv[1] == "flush":  # Django's own, which asks for no name
+        sys.exit(
+            "`flush` would delete every study. Delete one on its page, or start anew in another EMPATHY_HOME."
+        )
+    os.umask(0o077)  # the database, backups and exports hold raters' links and answers
+    if Path.cwd() != Path(__file__).resolve().parents[1]:
+        os.environ["PYTHONSAFEPATH"] = "1"  # or child processes would import a user's own evaluation.py
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "empathy_site.settings")

@@ -7,17 +7,25 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
-from empathy_site.home import open_home, secret_key, shared_storage
+from empathy_site.home import open_home, public_url, secret_key, shared_storage
 
 PACKAGE = Path(__file__).resolve().parent
 EMPATHY_HOME = open_home()
-EMPATHY_URL = (os.environ.get("EMPATHY_URL") or "http://127.0.0.1:8000").rstrip("/")
+EMPATHY_URL = public_url()
 
 DEBUG = False
 SECRET_KEY = secret_key(EMPATHY_HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(EMPATHY_URL).hostname or "localhost"]
 CSRF_TRUSTED_ORIGINS = [EMPATHY_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EMPATHY_URL.startswith("https://")
+BEHIND_PROXY = EMPATHY_URL.startswith("https://")  # the site itself speaks plain HTTP
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_PROXY
+CSRF_COOKIE_HTTPONLY = True
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
+SECURE_SSL_HOST = urlsplit(EMPATHY_URL).netloc
+# A browser would keep HTTPS for every port of localhost.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 * (BEHIND_PROXY and urlsplit(EMPATHY_URL).hostname != "localhost")
+# They ask for HSTS on all subdomains, and for browsers' preload list. That is for a domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 SECURE_REFERRER_POLICY = "strict-origin"  # never a path, which can hold a private token
 
 INSTALLED_APPS = [
@@ -35,15 +43,18 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",  # the API page's files
 ]
 MIDDLEWARE = [
+    *["empathy_site.proxy.assume_https"] * BEHIND_PROXY,
     "django.middleware.security.SecurityMiddleware",
     "empathy_site.middleware.rater_api_shortcut",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "empathy_site.middleware.content_security_policy",
+    "empathy_site.policy.content_security_policy",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "empathy_site.limits.within_limits",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "empathy_site.middleware.InputErrorMiddleware",
@@ -74,6 +85,7 @@ FORM_RENDERER = "empathy_site.forms.Renderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # the few static files are served in place, with no collect step
 MEDIA_ROOT = EMPATHY_HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},  # uploads, until their import
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -93,6 +105,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # FULL puts every commit on disk before it is acknowledged.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:  # a request does not hang on a server that is gone
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
     "default": {
@@ -144,6 +158,7 @@ SPECTACULAR_SETTINGS = {
 OFFLOAD = True
 # By default torch's threads spin while they wait, and two jobs on one machine each run ten times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 JOB_KINDS = {
     "generate": "generation.runs.perform",
     "score": "evaluation.scoring.jobs.perform",

@@ -5,6 +5,7 @@ import empathy_site.celery  # noqa: F401  (pages send jobs through it)
 from empathy_site import accounts, health, signing_in
 from empathy_site.api import token_page
 
+handler500 = health.server_error
 urlpatterns = [
     path("", include("annotation.urls")),
     path("", include("generation.urls")),

@@ -11,14 +11,26 @@ from rest_framework.response import Response
 
 from annotation.errors import InputError
 
-Code = Literal["invalid", "bad_token", "forbidden", "not_found", "bad_method", "bad_type", "unavailable"]
+Code = Literal[
+    "invalid",
+    "bad_token",
+    "forbidden",
+    "not_found",
+    "bad_method",
+    "too_large",
+    "bad_type",
+    "too_many",
+    "unavailable",
+]
 CODES: dict[int, Code] = {
     400: "invalid",
     401: "bad_token",
     403: "forbidden",
     404: "not_found",
     405: "bad_method",
+    413: "too_large",
     415: "bad_type",
+    429: "too_many",
     503: "unavailable",
 }
 

@@ -20,6 +20,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 
 from annotation.errors import InputError
+from annotation.extras import install_command
 from generation.jobs import states
 from generation.jobs.attempt import Attempt, SupersededError, scratch_folder
 from generation.jobs.progress import is_out_of_memory
@@ -135,7 +136,7 @@ def known_cause(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, ModuleNotFoundError) and error.name in MODELS_EXTRA:
-        return f'{error.name} is not installed. In the checkout, run: pip install ".[models]"'
+        return f"{error.name} is not installed. To run models, add them with: {install_command('models')}"
     if is_out_of_memory(error):
         return "The model does not fit in memory. Use a smaller one, 4 bits, or a larger machine."
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:

@@ -25,7 +25,8 @@ def site(chromium, tmp_path_factory):
 
 @pytest.fixture
 def new_page(browser, site):
-    """Opens a link in a browser of its own. A script error or a request to another host fails the test."""
+    """Opens a link in a browser of its own. A script error, a request to another host or a breach of the
+    content security policy fails the test."""
     contexts, problems = [], []
 
     def open_page(url, phone=False):
@@ -33,6 +34,12 @@ def new_page(browser, site):
         context.on("weberror", lambda error: problems.append(error.error))
         context.on(
             "request", lambda request: request.url.startswith(site.url) or problems.append(request.url)
+        )
+        context.on(
+            "console",
+            lambda line: (
+                "Content Security Policy" in line.text and problems.append((line.page.url, line.text))
+            ),
         )
         context.on("dialog", lambda dialog: dialog.accept())
         page = context.new_page()

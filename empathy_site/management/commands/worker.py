@@ -8,6 +8,7 @@ from annotation.errors import InputError, listed
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from generation import devices
+from generation.jobs.workers import live_workers
 from generation.models import Job, Worker
 
 
@@ -17,8 +18,14 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         help_text = "cpu, gpu or both. By default cpu, and gpu too on a machine with CUDA or MPS."
         parser.add_argument("--queues", type=options.names, default=[], help=help_text)
+        help_text = "Start none, and fail unless one is running on this machine. For health checks."
+        parser.add_argument("--check", action="store_true", help=help_text)
 
     def handle(self, *args: Any, **given: Any) -> None:
+        if given["check"]:
+            if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
+                raise InputError("No worker is running on this machine.")
+            return
         from empathy_site.celery import app
         from generation.jobs.tasks import this_worker
 
