@@ -35,6 +35,10 @@ def clean_system_name(name: str) -> str:
     return REFERENCE if name_key(name) == REFERENCE else name
 
 
+def pseudonym(number: int) -> str:
+    return f"crowd-{number:04}"
+
+
 def required_name(name: str, what: str) -> str:
     try:
         return clean_name(name)

@@ -1,73 +1,125 @@
-"""Wall time of each page and command, at the papers' size and at ten times that."""
+"""Wall time of every page, API request that reads, and main command, at three sizes on both databases."""
 
-from benchmarks.workload import Stopwatch, launch_rating, rate, running_site, write_corpus
+import re
+import time
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import psutil
+from django.urls import get_resolver
+from tabulate import tabulate
+
+import benchmarks.in_process  # noqa: F401
+from benchmarks.answering import ANSWERERS
+from benchmarks.beside_raters import slowdowns
+from benchmarks.filled_site import DATABASES, PROTOCOLS, SIZES, FilledSite, filled_site
+from benchmarks.workload import rate
 from tests.local_site import Researcher
 
-SIZES = (1_110, 11_100)  # posts; a tenth of them are rated, by three raters each
-PAGES = {
-    "project": "/projects/1/",
-    "browse": "/datasets/1/",
-    "search": "/datasets/1/?search=abc",
-    "study form": "/datasets/1/new-study/?protocol=rating",
-    "study": "/studies/1/",
-    "preview": "/studies/1/preview/",
-    "results, after a new answer": "/studies/1/results/",
-    "results, unchanged": "/studies/1/results/",
-    "their charts": "/studies/1/results/charts/",
-    "items behind a figure": "/studies/1/results/items/?criterion=empathy&system=A&score=5",
-    "report": "/studies/1/report/",
-    "report as a zip": "/studies/1/report/download/?format=zip",
-    "export CSV": "/studies/1/export/",
+NOT_A_RESEARCHERS = ("r/", "c/", "s/", "join/", "sign-", "^", "api/v1/task/")
+QUERIES = {
+    "new-study/": "?protocol=rating",
+    "results/items/": "?criterion=empathy",
+    "breakdown/": "?by=turns",
 }
-SCORED_PAGES = {
-    "jobs": "/projects/1/jobs/",
-    "job": "/jobs/1/",
-    "score form": "/datasets/1/score/",
-    "leaderboard": "/datasets/1/leaderboard/",
-    "its chart": "/jobs/1/leaderboard/chart/",
-    "its correlations": "/jobs/1/leaderboard/human/",
-    "responses by a metric": "/jobs/1/leaderboard/responses/",
-    "export their values": "/jobs/1/leaderboard/export/",
-}
+FURTHER = ["/datasets/1/?search=abc", "/datasets/1/?page=50", "/api/v1/responses/?dataset=1&system=B&page=9"]
+WHOLE_STUDY = ("export/", "report/", "download/")  # these are timed for the rating study only
+NOTABLE = 0.3  # seconds
 
 
-def measure(items: int, watch: Stopwatch) -> None:
-    with running_site() as (site, link):
-        corpus, judgments = write_corpus(site.folder / "data.csv", items), site.folder / "judgments.csv"
-        with watch.timing("import_data"):
-            site.run("import_data", corpus, "--dataset", "data")
-        with watch.timing("create_study --launch"):
-            links = launch_rating(site, "study", items=items // 10)
-        rate(links[1:], items)
-        researcher = Researcher(link)
-        for path in PAGES.values():  # starts the helper process, which then stays
-            researcher.page(path)
-        rate(links[:1], items)
-        for name, path in PAGES.items():
-            with watch.timing(f"page: {name}"):
-                researcher.page(path)
-        commands: dict[str, list[object]] = {
-            "export": ["export", "study", "--output", judgments],
-            "analyze --study": ["analyze", "--study", "study"],
-            "analyze FILE": ["analyze", judgments],
-            "plan": ["plan", "--difference", "0.3", "--pilot", "study"],
-            "report": ["report", "study"],
-            "score --dataset": ["score", "--dataset", "data"],
-            "backup": ["backup", site.folder / "site.zip"],
-        }
-        for name, arguments in commands.items():
-            with watch.timing(name):
-                site.run(*arguments)
-        for name, path in SCORED_PAGES.items():
-            with watch.timing(f"page: {name}"):
-                researcher.page(path)
+def _routes(patterns: Any, prefix: str = "") -> Iterator[str]:
+    for one in patterns:
+        route = f"{prefix}{one.pattern}"
+        yield from _routes(one.url_patterns, route) if hasattr(one, "url_patterns") else [route]
+
+
+def addresses(study: int | None) -> Iterator[str]:
+    """Those of one study, or those of none. Any other id is 1."""
+    for route in _routes(get_resolver().url_patterns):
+        if not route.startswith(NOT_A_RESEARCHERS) and ("studies/<" in route) == bool(study):
+            query = next((query for end, query in QUERIES.items() if route.endswith(end)), "")
+            yield "/" + re.sub(r"<[^>]+>", "1", route.replace("<int:pk>", str(study or 1))) + query
+
+
+def time_pages(made: FilledSite, researcher: Researcher) -> None:
+    def visit(name: str, path: str) -> None:
+        start, reply = time.perf_counter(), researcher.session.get(researcher.base + path)
+        if reply.status_code >= 500:
+            raise RuntimeError(f"{path}: {reply.status_code}")
+        if reply.ok:  # the others take only POST, or are not for this kind of object
+            made.seconds[name] = time.perf_counter() - start
+
+    for path in [*addresses(None), *FURTHER]:
+        visit(path, path)
+    for number, protocol in enumerate(PROTOCOLS, 1):
+        raters = researcher.session.get(f"{researcher.base}/api/v1/raters/?study={number}").json()["results"]
+        links = [rater["link"] for rater in raters] * 3
+        for page in ("results", "quality"):
+            visit(f"{protocol} {page}, first after a start", f"/studies/{number}/{page}/")
+        for path in addresses(number):
+            if number == 1 or not path.endswith(WHOLE_STUDY):
+                if not path.endswith("charts/"):  # they load right after their page
+                    rate([links.pop()], 1, ANSWERERS[protocol])
+                visit(path.replace(f"studies/{number}", f"studies/{protocol}"), path)
+
+
+def time_commands(made: FilledSite) -> None:
+    folder = made.site.folder
+    commands: dict[str, list[object]] = {
+        "--help": [],
+        "export": ["rating", "--output", folder / "judgments.csv"],
+        "export --dataset": ["data", "--output", folder / "responses.parquet"],
+        "analyze": [folder / "judgments.csv"],
+        "analyze --study": ["rating"],
+        "import_judgments": [folder / "judgments.csv", "--study", "again", "--dataset", "data"],
+        "plan --pilot": ["rating", "--difference", "0.3"],
+        "report": ["rating"],
+        "backup": [folder / "site.zip"],
+    }
+    for name, arguments in commands.items():
+        made.command(name, *name.split(), *arguments)
+
+
+def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
+    with filled_site(size, database) as made:
+        researcher, posts = Researcher(made.sign_in), SIZES[size][0]
+        researcher.session.headers["Authorization"] = (
+            f"Bearer {made.site.run('token', 'benchmark').stdout.strip()}"
+        )
+        web = (
+            one
+            for one in made.site.processes()
+            if any(c.status == psutil.CONN_LISTEN for c in one.net_connections())
+        )
+        made.megabytes["the web process, idle"] = max(one.memory_info().rss for one in web) / 1e6
+        made.command("score --dataset", "score", "--dataset", "data", "--limit", min(posts, 20_000))
+        time_pages(made, researcher)
+        time_commands(made)
+        return made, slowdowns(made, researcher) if size == "tenfold" else {}
+
+
+def _table(title: str, columns: dict[str, dict[str, float]], least: float, digits: str) -> str:
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = [[name, *(column.get(name) for column in columns.values())] for name in names]
+    shown = [row for row in rows if max(filter(None, row[1:]), default=0) >= least]  # type: ignore[operator]
+    rest = f"\n{len(rows) - len(shown)} more stay under {least:g} everywhere." * (len(shown) < len(rows))
+    return f"{tabulate(shown, [title, *columns], floatfmt=digits)}{rest}\n"
 
 
 def main() -> None:
-    watch = Stopwatch()
-    for items in SIZES:
-        measure(items, watch)
-    print(watch.table(SIZES))
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", nargs="+", choices=list(SIZES), default=list(SIZES))
+    parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
+    given = parser.parse_args()
+    runs = {
+        f"{size}\n{database}": measure(size, database)
+        for size, database in product(given.sizes, given.databases)
+    }
+    print(_table("seconds", {name: made.seconds for name, (made, _) in runs.items()}, NOTABLE, ".2f"))
+    print(_table("peak MB", {name: made.megabytes for name, (made, _) in runs.items()}, 0, ".0f"))
+    print(_table("raters' p95, ms", {name: waits for name, (_, waits) in runs.items() if waits}, 0, ".1f"))
 
 
 if __name__ == "__main__":

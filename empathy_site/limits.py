@@ -12,7 +12,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from annotation.files.reading import MAX_BYTES
+from annotation.files.text import MAX_BYTES
 from annotation.raters.pages import notice
 
 API = "/api/v1/"

@@ -34,6 +34,7 @@ class RunSpec(Settings):
 
     def settled(self, dataset: Dataset) -> Self:
         """With every default made explicit, so that a job means the same whenever it runs."""
+        dataset.require_contexts("to reply to")
         method = self.build().settled(dataset)
         selection = method.held_out(dataset, self.selection)
         return self.model_copy(update={"settings": method.model_dump(), "selection": selection})

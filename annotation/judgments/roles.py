@@ -16,7 +16,7 @@ ALIASES = {
     "item_id": ["item_id", "item", "post_id", "post", "dialog_id", "dialogue_id", "id", "idx", "HITId"],
     "rater": [
         *("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "participant"),
-        *("participant_id", "evaluator", "evaluator_id"),
+        *("participant_id", "evaluator", "evaluator_id", "PROLIFIC_PID"),
     ],
     "criterion": ["criterion", "question", "aspect", "dimension"],
     "system": ["system", "model", "model_type"],
@@ -54,6 +54,7 @@ CRITERIA = {
     *("helpfulness", "consistency", "engagingness", "specificity", "mostsupportive"),
 }
 MTURK = re.compile(r"^(?:Input|Answer)\.", re.IGNORECASE)
+PLATFORM_IDS = ("workerid", "prolificpid")  # columns of raters that name people on a crowd platform
 NUMBERED_RATER = re.compile(r"(?:annotator|rater|judge|worker)\d+")
 BETTER = re.compile(r"(.+)[\s_]([^\s_]+)[\s_]better", re.IGNORECASE)  # overall_writer_better
 NUMBER_OR_GAP = re.compile(r"\s*(?:-?\d+(?:[.,]\d+)?|\{\}|NA)?\s*")

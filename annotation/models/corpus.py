@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.errors import InputError, quoted
 from annotation.models.projects import Project
 from annotation.names import MAX_NAME
 
@@ -34,6 +35,10 @@ class Dataset(models.Model):
     def has_contexts(self) -> bool:
         """Outputs and judgments can come without the texts that they answer."""
         return self.items.filter(lines__gt=0).exists()
+
+    def require_contexts(self, use: str) -> None:
+        if not self.has_contexts:
+            raise InputError(f"{quoted(self.name)} has no contexts {use}. Import them under its name.")
 
     def system_ids(self) -> dict[str, int]:
         """The finished systems by name, oldest first."""

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotation.errors import InputError, quoted
 from annotation.models import Assignment, Rater, Study, Unit
-from annotation.names import name_key, required_name
+from annotation.names import name_key, pseudonym, required_name
 from annotation.projects import member_ids
 from annotation.protocols import get_protocol
 from annotation.studies.assigning import begin
@@ -34,10 +34,10 @@ def admit(study: Study, platform_id: str) -> Rater | None:
     if not (units := list(_with_free_seats(study)[: crowd.tasks_per_rater])):
         return None
     number = study.raters.exclude(platform_id="").count() + 1
-    while study.raters.filter(name=f"crowd-{number:04}").exists():
+    while study.raters.filter(name=pseudonym(number)).exists():
         number += 1
     times = {"arrived": timezone.now(), "lease_until": crowd.lease_end()}
-    rater = study.raters.create(name=f"crowd-{number:04}", platform_id=platform_id, **times)
+    rater = study.raters.create(name=pseudonym(number), platform_id=platform_id, **times)
     _seat(rater, units)
     return rater
 

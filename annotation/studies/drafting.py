@@ -119,10 +119,7 @@ def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) ->
         study.require_own("design to edit")
     spec = complete(spec)
     select_items(dataset, spec, spec.systems)
-    if not dataset.has_contexts:
-        raise InputError(
-            f"{quoted(dataset.name)} has no contexts to show raters. Import them under its name."
-        )
+    dataset.require_contexts("to show raters")
     earlier = list(dataset.project.studies.exclude(name=spec.name).values_list("name", flat=True))
     if unknown := [name for name in (spec.crowd.keep_out if spec.crowd else []) if name not in earlier]:
         raise InputError(

@@ -7,9 +7,10 @@ import numpy as np
 
 from annotation.corpus.parsing import ParsedItem
 from annotation.errors import InputError, counted, listed, validated
-from annotation.judgments.roles import ALIASES, Tidy
+from annotation.files.table import header_key
+from annotation.judgments.roles import ALIASES, PLATFORM_IDS, Tidy
 from annotation.models import Dataset
-from annotation.names import clean_system_name
+from annotation.names import clean_system_name, pseudonym
 from annotation.studies.spec import MOST_SUPPORTIVE, ImportedSpec
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
@@ -35,10 +36,16 @@ class Checked:
     item_ids: Mapping[int, int]  # in an existing dataset
     described: Mapping[str, int]
     notes: list[str]
+    from_crowd: bool
 
     @property
     def items(self) -> int:
         return len(self.new_order())
+
+    def identity(self, rater: int) -> dict[str, str]:
+        """As in a study of our own, a platform's ids are for owners, and others see pseudonyms."""
+        given = self.judgments.raters[rater]
+        return {"name": pseudonym(rater + 1), "platform_id": given} if self.from_crowd else {"name": given}
 
     def new_order(self) -> Codes:
         """The judged items, as the file first has them."""
@@ -104,5 +111,7 @@ def check(table: Tidy, scale: Sequence[str], dataset: Dataset | None) -> Checked
     raters = sorted(
         {answer.rater for answer in draft.answers()} if causes else np.unique(rows.rater[kept]).tolist()
     )
+    if crowd := any(role == "rater" and header_key(name) in PLATFORM_IDS for name, role, _ in table.sheet):
+        notes.append("Raters got pseudonyms. Owners can export their platform ids.")
     spec = validated(ImportedSpec, settings)
-    return Checked(columns, judgments, len(kept), raters, draft, spec, names, ids, described, notes)
+    return Checked(columns, judgments, len(kept), raters, draft, spec, names, ids, described, notes, crowd)

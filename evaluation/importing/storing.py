@@ -122,10 +122,12 @@ def _write_raters(study: Study, checked: Checked) -> dict[int, Rater]:
     simulated = set(
         np.unique(checked.judgments.rows.rater[flags(checked.columns, "simulated") == 1]).tolist()
     )
-    names = checked.judgments.raters
     raters = {
         code: Rater(
-            study=study, name=names[code], simulated=code in simulated, token=f"imported-{new_token()}"
+            study=study,
+            **checked.identity(code),
+            simulated=code in simulated,
+            token=f"imported-{new_token()}",
         )
         for code in checked.raters
     }

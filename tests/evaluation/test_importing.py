@@ -175,7 +175,7 @@ def test_export_followed_by_import_gives_the_same_data(project, tmp_path, extens
                 ["h", "W3", "Submitted", "A", "{}", "{}"],
             ],
             {},
-            [("W1", "A", "warmth", 4)],
+            [("crowd-0001", "A", "warmth", 4)],
         ),
         (
             [
@@ -183,12 +183,22 @@ def test_export_followed_by_import_gives_the_same_data(project, tmp_path, extens
                 ["h", "W1", '[{"warmth": {"1": false, "2": true}}]'],
             ],
             {},
-            [("W1", "all responses", "warmth", 2)],
+            [("crowd-0001", "all responses", "warmth", 2)],
         ),
     ],
 )
 def test_wide_sheets_and_batches(load, rows, options, expected):
     assert picked(load(rows, **options).study, "rater", "system", "criterion", "score") == expected
+
+
+def test_a_platforms_ids_are_for_owners(load, researcher):
+    study = load([["HITId", "WorkerId", "Answer.warmth"], ["h", "A1B2C3", 4], ["h", "A9Z8Y7", 2]]).study
+    for page in ("", "results/", "quality/", "report/"):
+        assert "A1B2C3" not in researcher.get(f"/studies/{study.pk}/{page}").text
+    assert (
+        "A1B2C3" not in str(exported(study))
+        and exported(study, platform_ids=True)[0]["platform_id"] == "A1B2C3"
+    )
 
 
 def test_numbered_choices_need_their_meaning(load):

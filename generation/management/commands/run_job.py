@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from annotation.offload import NICENESS
 from generation.jobs.execution import perform
 from generation.models import Job
 
@@ -19,6 +20,7 @@ class Command(BaseCommand):
         parser.add_argument("attempt", type=int)
 
     def handle(self, *args: Any, **given: Any) -> None:
+        os.nice(NICENESS)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         threading.Thread(target=_exit_with_parent, daemon=True).start()
         if job := Job.objects.filter(pk=given["job"], attempt=given["attempt"]).first():
