@@ -45,6 +45,7 @@ class Postgres:
         setup = ["-D", "data", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run([programs / "initdb", *setup, *access], check=True, **self.quiet)
         self.process: subprocess.Popen[bytes] | None = None
+        self.pid = 0
         self.start()
         self.new_database(user)
 

@@ -37,7 +37,8 @@ class Crowd(Settings):
     platform: Literal["prolific", "other", "anonymous"] = "prolific"
     id_parameter: str = Field(
         PROLIFIC_ID,
-        pattern=r"^[\w.\-]{1,60}$",
+        pattern=r"^[\w.\-]+$",  # with a count in it, the compiled pattern takes 6 MB
+        max_length=60,
         title="Id parameter",
         description="The part of the link that holds a person's id.",
     )
