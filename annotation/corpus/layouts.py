@@ -9,7 +9,9 @@ from typing import IO
 from annotation.corpus import lines, logs, messages, threads
 from annotation.corpus.parsing import ALIASES
 from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
-from annotation.files.reading import HEADER_ROWS, SEPARATORS, as_table, read_table
+from annotation.files.delimited import SEPARATORS
+from annotation.files.grids import HEADER_ROWS
+from annotation.files.reading import as_table, read_table
 from annotation.files.table import Table, header_key, vocabulary
 from annotation.files.text import decode, read_bytes
 

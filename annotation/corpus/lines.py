@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from annotation.errors import InputError, counted, quoted
 from annotation.files.archives import members
-from annotation.files.reading import MAX_COLUMNS, checked
+from annotation.files.building import MAX_COLUMNS, checked
 from annotation.files.table import Table
 from annotation.files.text import decode
 

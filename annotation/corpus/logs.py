@@ -5,7 +5,8 @@ import re
 import warnings
 
 from annotation.errors import quoted
-from annotation.files.reading import MAX_CELL, from_records
+from annotation.files.building import MAX_CELL
+from annotation.files.records import from_records
 from annotation.files.table import Table, row_error
 from annotation.files.text import lines_of
 

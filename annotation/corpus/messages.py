@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from annotation.errors import quoted
-from annotation.files.reading import json_value
+from annotation.files.cells import json_value
 from annotation.files.table import Row, Table, header_key
 from annotation.files.text import with_lf
 from annotation.names import name_key

@@ -7,7 +7,7 @@ import orjson
 
 from annotation.corpus.splits import split_in_name
 from annotation.errors import quoted
-from annotation.files.reading import ESCAPED_COMMA
+from annotation.files.delimited import ESCAPED_COMMA
 from annotation.files.table import JsonCell, Row, Table, header_key
 
 UTTERANCE_COLUMNS = ["conv_id", "utterance_idx", "utterance", "utterances"]

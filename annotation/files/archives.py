@@ -1,13 +1,16 @@
 """The files in a zip."""
 
 import io
+import lzma
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from annotation.errors import InputError
-from annotation.files.reading import ZIP_DAMAGE
 from annotation.files.text import check_size
+
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
 
 
 def members(name: str, data: bytes, most: int) -> Iterator[tuple[PurePosixPath, bytes]]:

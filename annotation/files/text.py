@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from annotation.errors import InputError
@@ -55,3 +56,8 @@ def lines_of(text: str) -> Iterator[str]:
         end = found.end() if (found := LINE_END.search(text, start + PIECE)) else len(text)
         yield from io.StringIO(text[start:end], newline=None)
         start = end
+
+
+def lines_in(text: str, more: Iterable[str]) -> Iterator[str]:
+    """Of a text's first piece, and the rest."""
+    return chain.from_iterable(map(lines_of, chain([text], more)))

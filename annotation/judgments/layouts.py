@@ -12,7 +12,8 @@ import orjson
 
 from annotation.errors import InputError, counted, quoted
 from annotation.files.archives import members
-from annotation.files.reading import as_table, content_of, from_records, is_json, json_records
+from annotation.files.reading import as_table, content_of, is_json
+from annotation.files.records import from_records, json_records
 from annotation.files.table import Row, Table, vocabulary
 from annotation.files.text import check_size, read_bytes
 from annotation.judgments import nested, tools, webanno

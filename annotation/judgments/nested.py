@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotation.files.reading import from_records, json_value
+from annotation.files.cells import json_value
+from annotation.files.records import from_records
 from annotation.files.table import Table
 from annotation.judgments.tools import Records
 

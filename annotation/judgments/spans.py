@@ -12,7 +12,7 @@ from annotation.causes.marks import Span, by_sentence, parse_spans
 from annotation.causes.written import READERS, STRAY_TAG
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, listed, quoted
-from annotation.files.reading import MAX_CELL
+from annotation.files.building import MAX_CELL
 from annotation.files.table import Row, Table, row_error
 from annotation.files.text import with_lf
 from annotation.judgments.roles import WIDE, Tidy

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from annotation.errors import InputError
-from annotation.files.reading import MAX_CELL
+from annotation.files.building import MAX_CELL
 from annotation.files.table import row_error
 from annotation.files.text import lines_of
 from annotation.judgments.spans import Mark, Marked, from_utf16

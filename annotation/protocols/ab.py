@@ -16,7 +16,7 @@ from annotation.studies.spec import Criterion, StudySpec
 class AB(Protocol):
     key = "ab"
     title = "A/B test"
-    imported_title = "A/B choices"
+    plain_title = "A/B choices"
     summary = "Raters read a dialogue and two blind responses, and pick the better one or a tie."
     instruction = "Which response is better?"
     guidelines = (

@@ -19,7 +19,7 @@ MAX_COMMENT = 2000
 class Cause(Protocol):
     key = "cause"
     title = "Cause annotation"
-    imported_title = "Marked sentences"
+    plain_title = "Marked sentences"
     summary = "Annotators read a post beside one reply, and mark the sentences that prompted that reply."
     instruction = "What prompted this reply?"
     guidelines = (

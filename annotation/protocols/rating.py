@@ -26,7 +26,7 @@ def _criterion(key: str, definition: str, poor: str, fair: str, good: str) -> Cr
 class Rating(Protocol):
     key = "rating"
     title = "ERF rating"
-    imported_title = "Ratings"
+    plain_title = "Ratings"
     summary = (
         "Raters score two to six blind responses for Empathy, Relevance and Fluency, "
         "and pick the Most Supportive."

@@ -63,12 +63,9 @@ def _guide(spec: StudySpec) -> list[str]:
         how += f" Under {PICK}, write the number of one response." * spec.most_supportive
     lines = [f"{how} Leave the other columns as they are.", spec.guidelines]
     for one in spec.criteria:
-        lines.append(f"{one.name}: {one.definition}")
-        if spec.protocol == "rating":
-            labels = "".join(f" {score} = {label}." for score, label in sorted(one.labels.items()))
-            lines[-1] += f" From {one.low} to {one.high}.{labels}"
-            lines[-1] += f"\nIn reply to: {one.example_context}" * bool(one.example_context)
-            lines[-1] += "".join(f"\n{example.score}: {example.text}" for example in one.examples)
+        lines.append(
+            "\n".join([f"{one.name}: {one.definition}", *one.scale_in_words() * (spec.protocol == "rating")])
+        )
     return lines
 
 

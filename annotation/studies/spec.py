@@ -64,6 +64,14 @@ class Criterion(Settings):
                 raise ValueError(f"a label or example is for {score}, outside {self.low} to {self.high}")
         return self
 
+    def scale_in_words(self) -> list[str]:
+        labels = "".join(f" {score} means {label}." for score, label in sorted(self.labels.items()))
+        return [
+            f"The scale runs from {self.low} to {self.high}.{labels}",
+            *[f"Examples, in reply to: {self.example_context}"] * bool(self.example_context),
+            *(f"Worth {example.score}: {example.text}" for example in self.examples),
+        ]
+
 
 class Primary(Settings):
     a: SystemName

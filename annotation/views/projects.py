@@ -48,7 +48,7 @@ def project(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "project": found,
         "datasets": found.datasets.filter(ready=True).annotate(size=Count("items")).order_by("-pk"),
-        "studies": [(s, PROTOCOLS[s.settings["protocol"]], done) for s, done in progress_of(studies).items()],
+        "studies": progress_of(studies).items(),
         "members": found.memberships.select_related("user").order_by("pk"),
         "invitations": projects.open_invitations().filter(project=found),
         "roles": Membership.Role.values,

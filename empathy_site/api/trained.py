@@ -8,7 +8,6 @@ from django_filters import CharFilter
 from pydantic import Field
 from rest_framework.serializers import IntegerField, JSONField
 
-from annotation.errors import InputError
 from annotation.forms.files import on_disk
 from annotation.offload import offload
 from empathy_site.api.datasets import DatasetSerializer, Mapped
@@ -63,8 +62,7 @@ class Models(Resource):
         dataset = DatasetSerializer.find(self.request, body.dataset) if body.dataset else None
         project = dataset.project if dataset else body.find_project(self.request)
         recipe, queue = body.configured(TRAINERS[body.method], self.request), choose_queue(body.queue)
-        if dataset and not recipe.takes_dataset:
-            raise InputError(f"{recipe.key} is trained on files, not on a dataset. {recipe.data_help}")
+        recipe.require_takes(dataset)
         with on_disk(body.files) as files:
             material = Material(project, files, body.columns(recipe.aliases), dataset)
             jobs = (

@@ -3,7 +3,7 @@
 import re
 
 from annotation.errors import InputError, quoted
-from annotation.files.reading import ESCAPED_COMMA
+from annotation.files.delimited import ESCAPED_COMMA
 from evaluation.classifiers.base import OWN, SMALL_ENCODER, Cells, Recipe
 from generation.classifiers.examples import Example
 

@@ -58,6 +58,12 @@ def create_comparison(
     )
     if not atomic:
         chosen.with_source(dataset.project, chosen)
+    elif (
+        chosen.commonsense not in ("auto", "trained") or chosen.commonsense_model or chosen.commonsense_number
+    ):
+        raise InputError(
+            "The ATOMIC rows are for training a commonsense model. Give them or name one, not both."
+        )
     require_free_name(dataset, KIND, stored, [spec.system(label) for label in spec.runs()])
     rows = [row for name, path in atomic for row in read_rows(name, path)]
     fields = {

@@ -14,7 +14,7 @@ from annotation.bulk import as_json
 from annotation.causes.marks import labels, parse_spans
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, counted, quoted
-from annotation.files.reading import MAX_CELL
+from annotation.files.building import MAX_CELL
 from evaluation.analysis.cells import Columns
 from evaluation.analysis.judgments import Judgments
 from evaluation.importing.drafts import Answer, Draft, Screen, counts, differ, flags

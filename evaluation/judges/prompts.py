@@ -40,13 +40,8 @@ def lines_for(spec: StudySpec, responses: int) -> list[Line]:
 
 
 def _described(criterion: Criterion, scored: bool) -> str:
-    lines = [f"{criterion.name} ({criterion.key}): {criterion.definition}"]
-    if scored:
-        labels = "".join(f" {score} means {label}." for score, label in sorted(criterion.labels.items()))
-        lines.append(f"The scale runs from {criterion.low} to {criterion.high}.{labels}")
-        lines += [f"Examples, in reply to: {criterion.example_context}"] * bool(criterion.example_context)
-        lines += (f"Worth {example.score}: {example.text}" for example in criterion.examples)
-    return "\n".join(lines)
+    named = f"{criterion.name} ({criterion.key}): {criterion.definition}"
+    return "\n".join([named, *criterion.scale_in_words() * scored])
 
 
 def instruction(spec: StudySpec) -> str:

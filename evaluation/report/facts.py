@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from annotation.errors import InputError, counted, quoted, validated
+from annotation.errors import InputError, counted, validated
 from annotation.models import Response, Study
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
@@ -154,12 +154,7 @@ class Facts:
         revised = self.study.guidelines.order_by("version").last()
         yield f"Guidelines: {revised.text if revised else spec.guidelines}"
         for one in spec.criteria:
-            labels = joined(f"{score} = {label}" for score, label in sorted(one.labels.items()))
-            scale = f"Scale: {one.low} to {one.high}{f', where {labels}' * bool(one.labels)}."
-            examples = (
-                f"Example of a {example.score}: {quoted(example.text, 2000)}" for example in one.examples
-            )
-            scored = [scale, *examples] if spec.protocol == "rating" else ["Choices: first, second or tie."]
+            scored = one.scale_in_words() if spec.protocol == "rating" else ["Choices: first, second or tie."]
             yield sentences(f"{one.name}: {one.definition}", *scored)
         if MOST_SUPPORTIVE in get_protocol(spec.protocol).questions(spec):
             yield "Most Supportive: one of the responses."

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from annotation.corpus.filters import draw_rank
 from annotation.errors import InputError, listed
-from annotation.files.reading import SEPARATORS
+from annotation.files.delimited import SEPARATORS
 from annotation.files.text import decode, read_bytes
 from annotation.models import Project
 from annotation.names import name_key

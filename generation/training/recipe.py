@@ -45,6 +45,11 @@ class Trainer(TrainingSettings):
 
     model: Location = Field(min_length=1, description=LOCATION_HELP)
 
+    @classmethod
+    def require_takes(cls, dataset: Dataset | None) -> None:
+        if dataset and not cls.takes_dataset:
+            raise InputError(f"{cls.key} is trained on files, not on a dataset. {cls.data_help}")
+
     @abstractmethod
     def create_jobs(self, material: Material, queue: str) -> list[Job]:
         """A fault anywhere in the material starts none."""

@@ -70,8 +70,7 @@ class Command(SiteCommand):
         recipe = configure(kind, given["preset"], {"seed": given["seed"]} | options.changes(given))
         files, chosen = [(path.name, path) for path in given["files"]], options.mapping(given, kind.aliases)
         dataset = options.find_dataset(given["dataset"], given) if given["dataset"] else None
-        if dataset and not kind.takes_dataset:
-            raise InputError(f"{kind.key} is trained on files, not on a dataset. {kind.data_help}")
+        kind.require_takes(dataset)
         project = dataset.project if dataset else options.find_project(given)
         material = Material(project, files, chosen, dataset)
         if given["preview"]:

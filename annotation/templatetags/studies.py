@@ -1,0 +1,13 @@
+from django import template
+
+from annotation.models import Study
+from annotation.protocols import get_protocol
+
+register = template.Library()
+
+
+@register.filter
+def task_title(study: Study) -> str:
+    protocol = get_protocol(study.settings["protocol"])
+    usual, asked = {one.key for one in protocol.criteria}, {one["key"] for one in study.settings["criteria"]}
+    return protocol.plain_title if study.imported or (usual and usual.isdisjoint(asked)) else protocol.title
