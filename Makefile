@@ -3,6 +3,8 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# pip compiles no editable install, and where PYTHONDONTWRITEBYTECODE is set nothing else would.
+COMPILE := $(BIN)/python -m compileall -q empathy_site annotation generation evaluation
 
 .PHONY: run test lint bench lock
 
@@ -39,9 +41,11 @@ $(BIN)/python:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv. The first time takes a few minutes."
 	$(INSTALL) '.[models]'
+	@$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, with the test tools. The first time takes a few minutes."
 	$(INSTALL) '.[models,dev]'
+	@$(COMPILE)
 	@touch .venv/installed $@

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
@@ -50,4 +50,6 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)  # type: ignore[arg-type]
+            for part in batched(rows, AT_ONCE // len(columns)):  # SQLite's cost is by the statement
+                values = ", ".join([f"({marks})"] * len(part))
+                cursor.execute(f"INSERT INTO {table} ({names}) VALUES {values}", [*chain.from_iterable(part)])

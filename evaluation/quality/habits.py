@@ -1,7 +1,9 @@
 """One row for each rater: time, checks, habits, and how they stand among the others."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 from statistics import fmean, median
 from typing import Any
 
@@ -67,20 +69,13 @@ def rater_quality(study: Study) -> Json:
 
 
 def _habits(study: Study, spec: StudySpec) -> dict[int, Json]:
-    """Those of raters who have not changed anything since the last time are kept."""
-    kept, changes = (
-        cache.get(key := f"habits-{study.crowd_token}", {}),
-        study.raters.values_list("pk", "changes"),
+    """From real tasks alone. Those of raters who have changed nothing since the last time are kept."""
+    kept = cache.get(key := f"habits-{study.crowd_token}", {})
+    changes = dict(study.raters.values_list("pk", "changes"))
+    found = {rater: kept[rater, count] for rater, count in changes.items() if (rater, count) in kept}
+    own = Judgment.objects.filter(
+        assignment__rater__in=changes.keys() - found.keys(), assignment__unit__isnull=False
     )
-    known = {one: kept[one] if one in kept else _own_habits(one[0], spec) for one in changes}
-    cache.set(key, known)
-    return {rater: found for (rater, _), found in known.items()}
-
-
-def _own_habits(rater: int, spec: StudySpec) -> Json:
-    """From real tasks alone. Time is that of the first answer, not of a later change."""
-    protocol, answers, seconds = get_protocol(spec.protocol), [], []
-    own = Judgment.objects.filter(assignment__rater=rater, assignment__unit__isnull=False)
     fields = (
         "seconds",
         "revision",
@@ -88,7 +83,16 @@ def _own_habits(rater: int, spec: StudySpec) -> Json:
         json_text("assignment__shown"),
         json_text("answer"),
     )
-    for time, revision, current, *stored in own.values_list(*fields):
+    rows = own.order_by("assignment__rater").values_list("assignment__rater", *fields).iterator()
+    found |= {rater: _own_habits(given, spec) for rater, given in groupby(rows, key=itemgetter(0))}
+    cache.set(key, {(rater, changes[rater]): habits for rater, habits in found.items()})
+    return found
+
+
+def _own_habits(judgments: Iterable[Sequence[Any]], spec: StudySpec) -> Json:
+    """Time is that of the first answer, not of a later change."""
+    protocol, answers, seconds = get_protocol(spec.protocol), [], []
+    for _, time, revision, current, *stored in judgments:
         if revision == 1 and time is not None:
             seconds.append(time)
         if revision != current:
