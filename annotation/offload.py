@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from annotation.bulk import collect_seldom
+from annotation.lifeline import exit_with_parent
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -62,14 +63,8 @@ def _start_helper() -> None:
     os.nice(NICENESS)
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     django.setup()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
 
 
 def _call(work: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:

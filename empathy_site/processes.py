@@ -9,18 +9,23 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from annotation.errors import InputError
+from empathy_site.tether import GRACE_SECONDS
 
-GRACE_SECONDS = 3
 RESTART_SECONDS = 1
 
-WORKER = [sys.executable, "-m", "empathy_site", "worker"]
+TETHERED = [sys.executable, "-m", "empathy_site.tether"]
+WORKER = [*TETHERED, "empathy_site", "worker"]
+WSGI = Path(__file__).resolve().with_name("wsgi.py")
 
 
 def web_command(host: str, port: int, processes: int) -> list[str]:
     return [
-        *(sys.executable, "-m", "granian", "empathy_site.wsgi:application", "--interface", "wsgi"),
+        *(*TETHERED, "granian", "--interface", "wsgi"),
+        # Without full paths Granian imports from the current folder first.
+        *(f"{WSGI}:application", "--working-dir", str(WSGI.parents[1])),
         *("--host", host, "--port", str(port), "--blocking-threads", "8", "--backpressure", "1024"),
         *("--workers", str(processes)),
         *("--respawn-failed-workers", "--workers-kill-timeout", "2s", "--log-level", "error"),
@@ -58,9 +63,7 @@ def run(commands: Sequence[list[str]], address: tuple[str, int], on_ready: Calla
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
     """Faults go to standard error. Standard output and that one warning are only chatter at shutdown."""
     quiet = {"PYTHONWARNINGS": "ignore::UserWarning:multiprocessing.resource_tracker"}
-    return subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=quiet | os.environ
-    )
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=quiet | os.environ)
 
 
 def _accepts(address: tuple[str, int]) -> bool:
