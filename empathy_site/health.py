@@ -12,6 +12,8 @@ from annotation.models import Project
 from empathy_site.limits import refusal
 
 RETRY_SECONDS = 5
+OUTAGES = (OperationalError, InterfaceError)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @login_not_required
@@ -23,14 +25,12 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", "text/plain")
 
 
-def unavailable(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
-    """For a fault that will pass. None for any other."""
-    if isinstance(error, OperationalError | InterfaceError):
-        cause = "The database is not available, or its disk is full."
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        cause = "The server's disk is full."
-    else:
-        return None
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    cause = (
+        "The database is down, or its disk is full."
+        if isinstance(error, OUTAGES)
+        else "The server's disk is full."
+    )
     text = f"{cause} Nothing that was saved is lost. Try again shortly."
     response = refusal(request, 503, "unavailable", "The site is not available just now", text)
     response["Retry-After"] = RETRY_SECONDS
@@ -38,4 +38,7 @@ def unavailable(request: HttpRequest, error: BaseException | None) -> HttpRespon
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return unavailable(request, sys.exception()) or defaults.server_error(request)
+    error = sys.exception()
+    if isinstance(error, OUTAGES) or (isinstance(error, OSError) and error.errno in NO_ROOM):
+        return unavailable(request, error)
+    return defaults.server_error(request)

@@ -1,5 +1,6 @@
 """Behaviour shared by every page."""
 
+import logging
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -9,13 +10,15 @@ from django.urls import Resolver404, resolve
 from django.utils.deprecation import MiddlewareMixin
 
 from annotation.errors import InputError
+from empathy_site.health import OUTAGES, unavailable
+from empathy_site.limits import too_often
+
+logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
 RATER_API = "/api/v1/task/"
 ONE_ROUND_TRIP = 14_000  # bytes; compressing less costs CPU and saves the rater no time
-# Inline styles are for the charts' SVG. No inline script runs, and nothing loads from another host.
-POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"
 
 
 def rater_api_shortcut(get_response: Handler) -> Handler:
@@ -29,21 +32,18 @@ def rater_api_shortcut(get_response: Handler) -> Handler:
             view, args, kwargs = resolve(request.path_info)
         except Resolver404:
             return get_response(request)
-        response: HttpResponse = view(request, *args, **kwargs)
+        try:
+            response: HttpResponse = too_often(request) or view(request, *args, **kwargs)
+        except OUTAGES as error:  # every rater keeps trying, so it gets a line in the log and no traceback
+            logger.error(
+                "A rater's request found the database unavailable: %s", str(error).partition("\n")[0]
+            )
+            return unavailable(request, error)
         if len(response.content) > ONE_ROUND_TRIP:
             gzip.process_response(request, response)
         return response
 
     return dispatch
-
-
-def content_security_policy(get_response: Handler) -> Handler:
-    def add_policy(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
-        response["Content-Security-Policy"] = POLICY
-        return response
-
-    return add_policy
 
 
 class InputErrorMiddleware(MiddlewareMixin):

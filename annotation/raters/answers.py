@@ -1,5 +1,6 @@
 """Saving a rater's answers and drafts."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db import connection, transaction
@@ -35,9 +36,13 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
     crowd = visitor.spec.crowd if visitor.from_crowd else None
     lease = crowd.lease_end() if crowd else None
     visitor.require_tasks()
+    touch, times = queries.TOUCH_RATER, [adapt(now), adapt(lease)]
+    if visitor.state == "paused" and body.get("in_hand") is True:
+        # No task is handed out in a pause. Held on the device, this answer would be lost if the study closed.
+        visitor, touch, times = replace(visitor, state="open"), queries.TOUCH_RATER_IN_PAUSE, [adapt(now)]
 
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(queries.TOUCH_RATER, [adapt(now), adapt(lease), visitor.rater])
+        cursor.execute(touch, [*times, visitor.rater])
         if not cursor.rowcount:
             raise RefusedError("excluded")
         task = find_task(visitor, queries.TASK_BY_ID, task_id)

@@ -88,7 +88,7 @@ class TaskView(RaterView):
         revision = save_answer(self.visitor, pk, self.json_body())
         try:
             reply = open_task(self.visitor)
-        except RefusedError as refusal:  # a repeat of a saved answer is acknowledged even after a pause
+        except RefusedError as refusal:  # the answer is acknowledged even if the study is no longer open
             reply = {"task": None, **refusal.body}
         return _json(reply, headers={"Answer-Revision": revision})
 

@@ -11,7 +11,7 @@ SELECT r.id, r.tasks, r.platform_id, r.exclusion, r.step, r.outcome,
 FROM annotation_rater r
 JOIN annotation_study s ON s.id = r.study_id
 JOIN annotation_dataset d ON d.id = s.dataset_id
-WHERE r.token = %s
+WHERE r.token = %s AND s.state != 'importing'
 """
 
 _TASKS = """
@@ -35,6 +35,7 @@ TOUCH_RATER = """
 UPDATE annotation_rater SET changes = changes + 1, last_seen = %s, lease_until = %s
 WHERE id = %s AND exclusion = '' AND step IN ('', 'survey')
 """
+TOUCH_RATER_IN_PAUSE = TOUCH_RATER.replace(", lease_until = %s", "")  # leases stand still
 ADD_JUDGMENT = """
 INSERT INTO annotation_judgment (assignment_id, revision, answer, seconds, created, guidelines, assisted)
 VALUES (%s, %s, %s, %s, %s, %s, %s)

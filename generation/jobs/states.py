@@ -18,7 +18,8 @@ STOPPED = (State.FAILED, State.CANCELLED)
 
 STALE_AFTER = timedelta(seconds=20)
 UNSENT = datetime(2000, 1, 1, tzinfo=UTC)  # as a queued job's heartbeat, it makes the next sweep send it
-MAX_CRASHES = 3
+# Strikes against a job that saves nothing between them. Losing its worker is seldom the job's own doing.
+CRASH, LOST_WORKER, MAX_STRIKES = 3, 1, 9
 MAX_LINE = 2000
 
 
@@ -57,16 +58,16 @@ def requeue(job: Job, why: str, **fields: int) -> None:
         write_log(job.pk, f"{why} The job goes on from what it saved.")
 
 
-def crashed(job: Job, cause: str, killed: bool = False) -> None:
+def crashed(job: Job, cause: str, killed: bool = False, strikes: int = CRASH) -> None:
     """Linux answers a lack of memory by killing the process, so a kill in mid-batch halves the batch."""
     if (now := running(job).only("crashes", "batch", "halvings").first()) is None:
         return
     if killed and now.batch > 1:
         requeue(job, f"Stopped: {cause}. Halving the batch to {now.batch // 2}.", halvings=now.halvings + 1)
-    elif now.crashes + 1 < MAX_CRASHES:
-        requeue(job, f"Stopped: {cause}.", crashes=now.crashes + 1)
+    elif now.crashes + strikes < MAX_STRIKES:
+        requeue(job, f"Stopped: {cause}.", crashes=now.crashes + strikes)
     else:
-        fail(job, f"It stopped {MAX_CRASHES} times without getting any further. The last time, {cause}.")
+        fail(job, f"It kept stopping without getting any further. The last time, {cause}.")
 
 
 def cancel(job: Job) -> None:
@@ -116,7 +117,7 @@ def _overdue(state: str) -> QuerySet[Job]:
 def requeue_silent() -> None:
     """Whoever looks at jobs calls this first, so none stays "running" after its worker has gone."""
     for job in _overdue(State.RUNNING):
-        crashed(job, "its worker stopped answering")
+        crashed(job, "its worker stopped answering", strikes=LOST_WORKER)
 
 
 def to_send_again(queues: Iterable[str]) -> list[Job]:

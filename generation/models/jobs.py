@@ -37,7 +37,7 @@ class Job(models.Model):
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # only the latest attempt may write
-    crashes = models.PositiveIntegerField(default=0)  # since it last saved anything
+    crashes = models.PositiveIntegerField(default=0)  # in strikes, since it last saved anything
     heartbeat = models.DateTimeField(db_default=Now())  # while queued: when it was last sent
     batch = models.PositiveIntegerField(default=0)  # the size in use; 0 outside batched work
     halvings = models.PositiveIntegerField(default=0)  # one for each time that memory ran out

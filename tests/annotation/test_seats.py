@@ -9,7 +9,16 @@ from annotation.raters import seats
 from annotation.studies import lifecycle
 from annotation.studies.progress import free_seats, progress_of
 from tests.crowds import CROWD, arrive, enter, lapse
-from tests.factories import RaterClient, corpus_rows, exported, finish, make_dataset, make_study, raters_of
+from tests.factories import (
+    RaterClient,
+    answer_for,
+    corpus_rows,
+    exported,
+    finish,
+    make_dataset,
+    make_study,
+    raters_of,
+)
 
 
 def answers_per_item(study, **options):
@@ -116,3 +125,16 @@ def test_a_crowd_fills_exactly_the_planned_seats_in_balanced_orders(project):
 def test_named_raters_leave_the_crowd_a_seat(dataset):
     study = make_study(dataset, raters=["a", "b", "c"], crowd=CROWD)
     assert (free_seats(study), [rater.rater.tasks for rater in raters_of(study)]) == (6, [4, 4, 4])
+
+
+def test_an_answer_in_hand_is_saved_during_a_pause_and_counts_after_closing(dataset):
+    rater = arrive(study := make_study(dataset, crowd=CROWD), "p1")
+    body = answer_for("ab", task := rater.task())
+    lifecycle.pause(study)
+    assert rater.put(task, body).status_code == 423
+    reply = rater.put(task, body | {"in_hand": True})
+    assert (reply.status_code, reply.json()["task"], reply.json()["code"]) == (200, None, "paused")
+    assert study.raters.get().lease_until == lifecycle.UNTIL_RESUMED
+    lifecycle.close(study)
+    assert len(exported(study)) == 3
+    assert rater.put(task, answer_for("ab", task, 1) | {"in_hand": True, "revision": 1}).status_code == 428

@@ -1,12 +1,14 @@
 import itertools
 import json
+import sys
 
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.faults import no_room
 from tests.browser.actions import SELECT, drag_over, keys, saved
 from tests.factories import corpus_rows, write_csv
-from tests.local_site import wait_for
+from tests.programs import need
 
 REPLY = "ok</form></script><!--"
 POSTS = {
@@ -180,19 +182,38 @@ def test_a_stale_tab_is_asked_before_anything_is_overwritten(launch, rater_page,
     assert [row["cause"] for row in export()] == causes
 
 
-def test_a_pause_holds_an_answer_until_the_study_resumes(site, launch, rater_page, new_page):
-    link, export = launch("ab", items=2)
+def test_a_pause_saves_the_tasks_in_hand_so_that_closing_loses_nothing(site, launch, rater_page, new_page):
+    link, export = launch("ab", items=5)
     page, researcher = rater_page(link), new_page(site.run("sign_in_link").stdout.strip())
     researcher.get_by_role("link", name="My project").click()
     researcher.locator(".list a").first.click()
     researcher.get_by_role("button", name="Pause").click()
-    keys(page, *"111", "Enter")
+    expect(researcher.get_by_role("button", name="Resume")).to_be_visible()
+    for _ in range(2):
+        keys(page, *"111", "Enter")
+        saved(page)
     expect(page.locator("#connection")).to_contain_text("paused")
+    expect(page.locator("#next")).to_be_hidden()
     researcher.get_by_role("button", name="Resume").click()
-    wait_for(export)
+    keys(page)
     researcher.get_by_role("button", name="Close").click()
+    expect(researcher.get_by_role("button", name="Close")).to_be_hidden()
     keys(page, *"111", "Enter")
     expect(page.get_by_text("This study has closed")).to_contain_text("could not be saved: 1")
+    assert len(export()) == 2 * 3
+
+
+def test_a_full_disk_is_said_aloud_and_the_answer_is_saved_once_there_is_room(site, launch, rater_page):
+    need(sys.platform == "linux", "Linux, to limit the file size of a running process")
+    link, export = launch("ab", items=1)
+    keys(page := rater_page(link))
+    with no_room(site.server.pid):
+        keys(page, *"111", "Enter")
+        expect(page.locator("#connection")).to_contain_text("cannot save just now")
+        expect(page.locator("#saved")).to_have_text("1 not saved yet")
+        expect(page.get_by_text("Please keep this page open")).to_be_visible()
+    expect(page.get_by_text("All done")).to_be_visible()
+    assert len(export()) == 3
 
 
 @pytest.mark.parametrize("protocol", ["ab", "rating", "cause"])

@@ -136,7 +136,7 @@ def test_a_job_that_keeps_crashing_ends_as_failed(start):
         fall_silent()
         states.requeue_silent()
     job.refresh_from_db()
-    assert (job.state, job.attempt) == ("failed", 3)
+    assert (job.state, job.attempt) == ("failed", 9)
     assert "stopped answering" in job.error
 
 

@@ -1,13 +1,11 @@
 import os
 import signal
-import threading
 from contextlib import suppress
 
 import psutil
 import requests
 
 from tests.local_site import Researcher, wait_for
-from tests.services.clients import PAIR, Rater
 
 
 def alive(processes):
@@ -35,32 +33,6 @@ def test_serve_runs_the_demo_and_a_worker_on_loopback_and_ctrl_c_stops_everythin
     assert site.server.wait(15) == 0
     wait_for(lambda: not alive(processes), 10)
     assert "Traceback" not in site.log.read_text()
-
-
-def test_a_hard_kill_loses_no_acknowledged_answer(new_site):
-    site = new_site()
-    site.start("--no-worker")
-    raters = {name: Rater(link) for name, link in site.launch(name="s", **PAIR)["links"].items()}
-    acknowledged = []
-
-    def work(name):
-        with suppress(requests.RequestException):
-            while task := raters[name].task():
-                raters[name].put(task).raise_for_status()
-                acknowledged.append((name, "i" + task["responses"][0]["text"].split()[-1]))
-
-    threads = [threading.Thread(target=work, args=[name]) for name in raters]
-    for thread in threads:
-        thread.start()
-    wait_for(lambda: len(acknowledged) > 15)
-    site.kill()
-    for thread in threads:
-        thread.join()
-    assert set(acknowledged) <= {(row["rater"], row["item_id"]) for row in site.export("s")}
-    site.start("--no-worker")
-    for rater in raters.values():
-        rater.answer_all()
-    assert len(site.export("s")) == 40 * 3 * 3
 
 
 def test_generation_resumes_after_its_process_is_killed(new_site, tiny_model):

@@ -149,7 +149,7 @@ def test_faults_in_a_job_leave_the_worker_standing(lab):
     assert "Going on with 2" in refused.log()
     assert "Halving the batch to 2" in killed.log()
 
-    assert "stopped 3 times without getting any further" in crashing.wait('class="tag failed"')
+    assert "kept stopping without getting any further" in crashing.wait('class="tag failed"')
     assert "Segmentation fault" in crashing.wait("Retry")
     assert "scripted.py" in crashing.log()
     assert crashing.outputs() == []

@@ -4,6 +4,8 @@ const TIMEOUT = 15000;
 const LONGEST_WAIT = 8000;
 const ENDED = [401, 403, 410, 428];
 const NOT_OPEN = 423;
+const TOO_MANY = 429;
+const KEPT = "Your answers are kept on this device, and sending is retried.";
 
 function pause(milliseconds) {
   return new Promise((resolve) => {
@@ -33,8 +35,11 @@ export class Server {
   async request(method, path, body) {
     for (let wait = 500; ; wait = Math.min(wait * 2, LONGEST_WAIT)) {
       const reply = await this.once(method, path, body).catch(() => null);
-      if (reply?.status === NOT_OPEN) {
+      if (reply?.status === NOT_OPEN || reply?.data.code === "paused") {
         this.onTrouble(`${reply.data.detail} This page goes on by itself when it opens.`);
+        if (reply.status === 200) return reply; // the answer is saved all the same
+      } else if (reply?.status === TOO_MANY || reply?.status >= 500) {
+        this.onTrouble(`The server cannot save just now. ${KEPT}`);
       } else if (reply && ENDED.includes(reply.status)) {
         this.onEnded(reply.data);
         return new Promise(() => {});
@@ -42,7 +47,7 @@ export class Server {
         this.onTrouble("");
         return reply;
       } else {
-        this.onTrouble("No connection to the server. Your answers are kept on this device, and sending is retried.");
+        this.onTrouble(`No connection to the server. ${KEPT}`);
       }
       await pause(wait);
     }

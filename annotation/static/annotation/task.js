@@ -220,9 +220,10 @@ function askToSkip() {
 }
 
 async function deliver(entry, isPending) {
-  let reply = await server.request("PUT", `${entry.id}/`, entry.body);
+  const body = { ...entry.body, in_hand: true }; // so that it is saved during a pause too
+  let reply = await server.request("PUT", `${entry.id}/`, body);
   while (reply.status === 409 && isPending() && (await wantsToReplace(entry.number))) {
-    reply = await server.request("PUT", `${entry.id}/`, { ...entry.body, revision: reply.data.revision });
+    reply = await server.request("PUT", `${entry.id}/`, { ...body, revision: reply.data.revision });
   }
   if (reply.status === 200) {
     const task = tasks.get(entry.number);
