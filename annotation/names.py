@@ -55,3 +55,9 @@ def _without_nul(text: str) -> str:
 Name = Annotated[str, AfterValidator(clean_name)]
 SystemName = Annotated[str, AfterValidator(clean_system_name)]
 Text = Annotated[str, AfterValidator(_without_nul)]
+
+
+def require_typed(name: str, typed: str, what: str) -> None:
+    """Before anything that holds judgments is deleted."""
+    if unicodedata.normalize("NFC", typed).split() != unicodedata.normalize("NFC", name).split():
+        raise InputError(f"To {what}, type {name}.")

@@ -178,7 +178,8 @@ JOB_KINDS = {
     "tag": "generation.causes.tagging.perform",
     "judge": "evaluation.judges.jobs.perform",
 }
-WATCHES = ["evaluation.looks.take_looks"]  # every worker calls these every few seconds, also during a job
+# Every worker calls these every few seconds, also during a job.
+WATCHES = ["evaluation.looks.take_looks", "annotation.studies.deleting.remove_abandoned_studies"]
 
 BROKER_FOLDER = EMPATHY_HOME / "broker"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"

@@ -5,4 +5,5 @@ class GenerationConfig(AppConfig):
     name = "generation"
 
     def ready(self) -> None:
-        import generation.storage  # noqa: F401  (it removes a deleted bundle's files)
+        import generation.jobs.of_studies
+        import generation.storage  # noqa: F401  (both act when a row is deleted)

@@ -2,7 +2,8 @@
 
 from annotation.corpus.storing import remove
 from annotation.errors import InputError
-from annotation.models import Dataset
+from annotation.models import Dataset, Study
+from annotation.names import require_typed
 from annotation.offload import offload
 
 
@@ -17,7 +18,9 @@ def set_kind(dataset: Dataset, kind: str) -> None:
     dataset.save(update_fields=["kind"])
 
 
-def delete_dataset(dataset: Dataset) -> None:
-    if dataset.studies.exists():
+def delete_dataset(dataset: Dataset, typed: str) -> None:
+    """It can hold judgments of its own: imported causes, and corrected tags."""
+    if Study._base_manager.filter(dataset=dataset).exists():
         raise InputError("A dataset that a study uses cannot be deleted.")
+    require_typed(dataset.name, typed, "delete this dataset")
     offload(remove, dataset)

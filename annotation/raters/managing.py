@@ -9,6 +9,7 @@ from annotation import audit
 from annotation.errors import InputError, counted, quoted
 from annotation.models import Rater, Study
 from annotation.models.projects import new_token
+from annotation.names import require_typed
 from annotation.offload import offload
 from annotation.projects import member_ids
 from annotation.raters import erasing, offline, seats
@@ -52,8 +53,7 @@ def give_to_member(rater: Rater, username: str) -> str:
 
 
 def erase(rater: Rater, typed: str, actor: str) -> str:
-    if typed.strip() != rater.name:
-        raise InputError(f"To erase this person, type {rater.name}.")
+    require_typed(rater.name, typed, "erase this person")
     done = f"from {erasing.erase(rater)} of this project's studies"
     audit.record(actor, "erased a person", rater.study, done)
     return f"The person is erased {done}. Backups and exports made earlier still hold them."

@@ -5,16 +5,15 @@ from datetime import UTC, datetime
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.bulk import as_json, in_parts, insert_rows
+from annotation.bulk import as_json, insert_rows
 from annotation.causes import guidelines, rounds
 from annotation.causes.dealing import lock_team
 from annotation.errors import InputError
-from annotation.models import Caught, Dataset, Decision, Judgment, Rater, Round, Study, Unit
-from annotation.models.projects import new_token
-from annotation.models.studies import IMPORTING
+from annotation.models import Caught, Rater, Round, Study, Unit
 from annotation.raters.leaving import release_at_close
 from annotation.raters.steps import publish_consent
 from annotation.studies.assigning import begin
+from annotation.studies.deleting import remove
 from annotation.studies.locking import lock_study
 from annotation.studies.planning import Plan, plan_study
 
@@ -115,14 +114,5 @@ def delete_draft(study: Study) -> None:
 
 
 def delete_imported(study: Study) -> None:
-    """Hidden first, and then removed in short transactions. A dataset that was never shown goes with it."""
-    if not study.imported:
-        raise InputError("Only a draft or an imported study can be deleted.")
-    Study.objects.filter(pk=study.pk).update(state=IMPORTING, name=new_token(), share_token=None)
-    for part in in_parts(list(study.units.values_list("pk", flat=True)), 500):
-        with transaction.atomic():
-            Judgment.objects.filter(assignment__unit__in=part).delete()
-            Decision.objects.filter(unit__in=part).delete()
-            Unit.objects.filter(pk__in=part).delete()
-    study.delete()
-    Dataset.objects.filter(pk=study.dataset_id, ready=False).delete()
+    """For an import that failed or was abandoned, and so was never shown."""
+    remove(study)

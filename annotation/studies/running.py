@@ -1,12 +1,16 @@
 """What a researcher does to a launched study. Each step is logged, and returns what to tell them."""
 
+from collections.abc import Collection
+
 from annotation import audit
-from annotation.errors import InputError
+from annotation.access import OWNERS, WRITERS
+from annotation.errors import InputError, counted, quoted
 from annotation.models import Study
 from annotation.models.projects import new_token
+from annotation.names import require_typed
 from annotation.offload import offload
 from annotation.raters.steps import publish_consent
-from annotation.studies import lifecycle
+from annotation.studies import deleting, lifecycle
 from annotation.studies.progress import progress_of
 
 TRANSITIONS = {"pause": lifecycle.pause, "resume": lifecycle.resume, "close": lifecycle.close}
@@ -40,10 +44,20 @@ def change_consent(study: Study, text: str, warning: str, actor: str) -> str:
     return f"Version {version} is shown to everyone who has not agreed yet."
 
 
-def delete(study: Study, actor: str) -> None:
-    """A draft, or an imported study, whose files hold all that it does."""
-    if not study.imported:
-        return lifecycle.delete_draft(study)
+def may_delete(study: Study) -> Collection[str]:
+    """The roles. An imported study's files still hold all that it does."""
+    return WRITERS if study.imported or study.state == Study.State.DRAFT else OWNERS
+
+
+def delete(study: Study, typed: str, actor: str) -> str:
+    """A draft holds no judgment, so its name need not be typed."""
     project, name = study.project, study.name
-    offload(lifecycle.delete_imported, study)
-    return audit.record(actor, "deleted", project, f"the imported study {name}")
+    if study.state == Study.State.DRAFT:
+        lifecycle.delete_draft(study)
+        return f"Deleted the draft {quoted(name)}."
+    deleting.require_deletable(study)
+    require_typed(name, typed, "delete this study and its judgments")
+    answers = counted(progress_of([study])[study].answers, "answer")
+    offload(deleting.remove, study)
+    audit.record(actor, "deleted", project, f"the study {name}, with {answers}")
+    return f"Deleted {quoted(name)}, with {answers}. Backups and exports made earlier still hold them."

@@ -51,7 +51,7 @@ def details(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     if request.method == "POST":
         if "delete" in request.POST:
-            delete_dataset(dataset)
+            delete_dataset(dataset, request.POST.get("confirm", ""))
             messages.success(request, f"Deleted {quoted(dataset.name)}.")
             return redirect(dataset.project)
         set_kind(dataset, request.POST.get("kind", ""))

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import signed_in, study_for
+from annotation.access import require_role, signed_in, study_for
 from annotation.causes.screening import caught_by_rule
 from annotation.errors import InputError
 from annotation.forms import LongText
@@ -45,6 +45,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "links_are_local": links_are_local(),
         "free_seats": 0 if study.stopped_at else free_seats(study),
         "size": size,
+        "may_delete": vars(request)["role"] in running.may_delete(study),
         "polling": polling,
         "rules": caught_by_rule(study, size.caught if size else None) if screened else [],
     }
@@ -71,7 +72,8 @@ def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             rater = managing.add(study, request.POST.get("name", ""), actor)
             messages.success(request, f"{rater.name} has taken {rater.tasks} of the free seats.")
         elif action == "delete":
-            running.delete(study, actor)
+            require_role(request, running.may_delete(study))
+            messages.success(request, running.delete(study, request.POST.get("confirm", ""), actor))
             return redirect(study.project)
         else:
             raise Http404

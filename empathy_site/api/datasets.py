@@ -24,7 +24,7 @@ from annotation.models import Dataset, Item, Sample, System
 from annotation.names import Name
 from annotation.offload import offload
 from annotation.views.downloads import download
-from empathy_site.api.inputs import File, Id
+from empathy_site.api.inputs import Confirmation, File, Id
 from empathy_site.api.operations import FILE, Done, get, operation, post
 from empathy_site.api.projects import InProject
 from empathy_site.api.resources import Filters, Resource, Shown, by_id, count_of
@@ -118,9 +118,9 @@ class Datasets(Resource):
         return dataset
 
     @operation(None)
-    def destroy(self, dataset: Dataset) -> None:
-        """Delete a dataset that no study uses."""
-        delete_dataset(dataset)
+    def destroy(self, dataset: Dataset, query: Confirmation) -> None:
+        """Delete a dataset that no study uses, with its name as `confirm`."""
+        delete_dataset(dataset, query.confirm)
 
     @get(FILE)
     def export(self, dataset: Dataset, query: DatasetTableQuery) -> FileResponse:

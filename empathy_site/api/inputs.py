@@ -11,6 +11,7 @@ from rest_framework.request import Request
 
 from annotation.access import MAX_ID
 from annotation.bodies import json_object
+from annotation.corpus.filters import Settings
 from annotation.errors import InputError, validated
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -21,6 +22,10 @@ MAX_DEPTH = 20
 
 File = Annotated[InstanceOf[UploadedFile], WithJsonSchema(BINARY)]  # type: ignore[type-arg]
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
+
+
+class Confirmation(Settings):
+    confirm: str = Field("", description="The name of what is to be deleted.")
 
 
 def media_types(model: type[BaseModel]) -> list[str]:

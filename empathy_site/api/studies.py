@@ -9,7 +9,7 @@ from drf_spectacular.utils import extend_schema_field
 from pydantic import Field, StringConstraints
 from rest_framework.serializers import CharField, IntegerField, SerializerMethodField
 
-from annotation.access import WRITERS, role_in
+from annotation.access import WRITERS, require_role, role_in
 from annotation.corpus.filters import Settings
 from annotation.errors import InputError, quoted
 from annotation.links import crowd_link
@@ -23,7 +23,7 @@ from annotation.studies.preview import preview_tasks, study_size
 from annotation.studies.progress import COUNTED
 from annotation.studies.spec import Primary, StudySpec
 from empathy_site.api.datasets import DatasetSerializer
-from empathy_site.api.inputs import Id
+from empathy_site.api.inputs import Confirmation, Id
 from empathy_site.api.operations import DOCUMENT, Done, get, operation, post, put
 from empathy_site.api.resources import Filters, Resource, Shown, by_id, count_of
 from evaluation.prelaunch import KINDS
@@ -127,9 +127,10 @@ class Studies(Resource):
         return offload(save_draft, study.dataset, body, study)
 
     @operation(None)
-    def destroy(self, study: Study) -> None:
-        """Delete a draft, or an imported study."""
-        running.delete(study, self.actor)
+    def destroy(self, study: Study, query: Confirmation) -> None:
+        """Delete a draft, or with its name as `confirm` an imported study or, for owners, a closed one."""
+        require_role(self.request, running.may_delete(study))
+        running.delete(study, query.confirm, self.actor)
 
     @get(DOCUMENT)
     def check(self, study: Study) -> dict[str, Any]:

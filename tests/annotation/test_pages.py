@@ -141,7 +141,9 @@ def test_a_dataset_in_use_cannot_be_deleted_or_reshaped(researcher, project, dat
     make_study(dataset)
     for change in ({"delete": ""}, {"kind": "posts"}):
         assert researcher.post(f"/datasets/{dataset.pk}/details/", change).status_code == 400
-    researcher.post(f"/datasets/{make_dataset(project, name='spare').pk}/details/", {"delete": ""})
+    spare = f"/datasets/{make_dataset(project, name='spare').pk}/details/"
+    assert "type spare" in researcher.post(spare, {"delete": "", "confirm": "data"}).text
+    researcher.post(spare, {"delete": "", "confirm": "spare"})
     assert list(Dataset.objects.values_list("name", "kind")) == [("data", "dialogues")]
 
 

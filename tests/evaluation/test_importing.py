@@ -316,7 +316,8 @@ def test_every_page_opens_and_none_offers_to_run_it(load, researcher, rows):
     assert "closed by hand" not in researcher.get(base + "results/").text
     researcher.post(f"{base}raters/{rater.pk}/", {"reinstate": ""})
     assert len(exported(study)) == len(rows) - 1
-    researcher.post(base + "do/delete/")
+    assert "its judgments, type" in researcher.post(base + "do/delete/", follow=True).text
+    researcher.post(base + "do/delete/", {"confirm": study.name})
     assert not Study._base_manager.exists()
 
 

@@ -13,7 +13,10 @@ from annotation.projects import create_project, site_owner
 from empathy_site.models import ApiToken
 from tests.empathy_site.api.conftest import PERSON, Api
 
-FOR_OWNERS = r"get /pay/|get /invitations/\d|(post|patch|delete) /(pay|members|invitations)/\d|/erase/"
+FOR_OWNERS = (
+    r"get /pay/|get /invitations/\d|(post|patch|delete) /(pay|members|invitations)/\d|/erase/"
+    r"|delete /studies/"
+)
 
 
 def operations(openapi, objects):

@@ -39,7 +39,7 @@ def test_a_file_is_imported_with_a_mapping_and_exported_as_it_came(api):
     row = json.loads(api.download(f"datasets/{first['id']}/export/?format=jsonl"))
     assert (row["item_id"], row["context"], row["response"]) == ("007", "=1+1", "NA")
     assert api("patch", f"datasets/{first['id']}/", kind="posts")["kind"] == "posts"
-    api("delete", f"datasets/{first['id']}/")
+    api("delete", f"datasets/{first['id']}/?confirm={first['name']}")
     assert api.all("datasets/") == []
 
 
@@ -183,5 +183,5 @@ def test_exported_judgments_come_back_as_a_study_with_the_same_results(api, data
     before, after = (api("get", f"studies/{pk}/results/")["preferences"] for pk in (first.pk, second["id"]))
     assert (second["state"], after) == ("closed", before)
     assert {one["link"] for one in api.all(f"raters/?study={second['id']}")} == {None}
-    api("delete", f"studies/{second['id']}/")
+    api("delete", f"studies/{second['id']}/?confirm=again")
     assert len(api.all("studies/")) == 1
