@@ -23,6 +23,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.side_by_side
 	$(BIN)/python -m benchmarks.many_raters
+	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.pages_and_commands
 	$(BIN)/python -m benchmarks.cause_team
 	$(BIN)/python -m benchmarks.metrics

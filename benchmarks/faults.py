@@ -121,7 +121,6 @@ class Trial:
 
     def restart_database(self, hard: bool) -> None:
         assert self.postgres
-        self.add_job()
         with self.fault("SIGKILL: PostgreSQL" if hard else "PostgreSQL restarted"):
             for process in list(_family(self.postgres.pid)) if hard else ():
                 with suppress(psutil.NoSuchProcess):
@@ -160,7 +159,6 @@ class Trial:
                 time.sleep(self.outage)
             if self.postgres:
                 self.postgres.start()  # it stops itself when it cannot write its log
-        self.add_job()
 
     def table(self) -> str:
         rows = [
@@ -231,10 +229,12 @@ def _everything(run: Trial, kills: int) -> None:
         time.sleep(random.random())
         run.kill(what)
     if run.postgres:
-        run.restart_database(hard=False)
-        run.restart_database(hard=True)
+        for hard in (False, True):
+            run.add_job()
+            run.restart_database(hard)
         run.stop_redis()
     run.fill_disk(None)
+    run.add_job()
     if missing := run.back_up():
         sys.exit(f"The backup lacks or miscounts {missing:,} answers.")
 
@@ -264,6 +264,7 @@ def main() -> None:
         with trial(initdb, size, outage=10, disk=given.disk) as run:
             if given.disk:
                 run.fill_disk(given.disk)
+                run.add_job()
             else:
                 _everything(run, given.kills)
             passed.append(_report(database, run))

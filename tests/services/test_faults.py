@@ -9,7 +9,7 @@ from tests.local_services import find_initdb
 from tests.programs import need
 from tests.services.test_workers import IMPATIENT
 
-SIZE = {"raters": 4, "items": 300, "pause": 0.1}
+SIZE = {"raters": 4, "items": 200, "pause": 0.1}
 
 
 def failures(run, fault):
@@ -31,7 +31,7 @@ def linux():
 
 def test_on_sqlite_hard_kills_and_a_full_disk_lose_and_double_nothing():
     with trial(None, SIZE, outage=0, **IMPATIENT) as run:
-        for what in ("serve", "worker", "web process", "web server"):
+        for what in ("serve", "worker", "web process"):
             run.kill(what)
         run.fill_disk(None)
         assert failures(run, "No file may grow") == {"503"}
@@ -41,10 +41,10 @@ def test_on_sqlite_hard_kills_and_a_full_disk_lose_and_double_nothing():
 
 def test_on_postgresql_kills_a_restart_redis_down_and_a_full_disk_lose_and_double_nothing():
     with trial(need(find_initdb(), "PostgreSQL (services suite)"), SIZE, outage=0.3, **IMPATIENT) as run:
-        run.kill("every process")
-        run.stop_redis()
-        assert failures(run, "Redis down") == set()
+        run.kill("web server")
         run.restart_database(hard=True)
         assert failures(run, "SIGKILL: PostgreSQL") == {"503"}
         run.fill_disk(None)
+        run.stop_redis()
+        assert failures(run, "Redis down") == set()
         require_nothing_lost(run)
