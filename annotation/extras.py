@@ -1,15 +1,11 @@
 """How to add an optional part to this installation."""
 
-import json
 import shlex
+import sys
 from importlib.metadata import distributions
 
 
 def install_command(extra: str) -> str:
-    """It names the folder, wheel or repository that the site came from, since no package index has it."""
-    recorded = (found.read_text("direct_url.json") for found in distributions(name="empathy-site"))
-    if not (source := json.loads(next(filter(None, recorded), "{}"))):
-        return f'pip install ".[{extra}]"'
-    git, editable = source.get("vcs_info"), source.get("dir_info", {}).get("editable", False)
-    url = f"git+{source['url']}@{git['commit_id']}" if git else source["url"]
-    return f"pip install {'--editable ' * editable}{shlex.quote(f'empathy-site[{extra}] @ {url}')}"
+    """No index has the package, so it is named only to the pip of an environment that holds it already."""
+    package = "empathy-site" if list(distributions(name="empathy-site")) else "."
+    return shlex.join([sys.executable, "-m", "pip", "install", f"{package}[{extra}]"])

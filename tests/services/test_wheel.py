@@ -87,7 +87,7 @@ def test_the_wheel_runs_studies_statistics_and_bleu_and_names_what_a_model_needs
     researcher.submit("/datasets/1/score/", metrics=["bleu"], systems=["Warm"], tokenize="normalized")
     wait_for(lambda: "BLEU-4" in researcher.page("/jobs/1/"))
 
-    advice = f"pip install 'empathy-site[models] @ {next(site.folder.glob('*.whl')).as_uri()}'"
+    advice = f"{site.folder}/venv/bin/python -m pip install 'empathy-site[models]'"
     failed = site.run(
         "generate", "--dataset", "data", "--method", "zero-shot", "--system", "new", check=False
     )
