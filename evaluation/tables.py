@@ -121,8 +121,8 @@ def bias_table(analysis: Json, names: Names) -> Iterator[Grid]:
         ),
         labels=2,
         note=(
-            f"In {unit}. Positions are balanced, so a habit favours no system. Length is compared within "
-            "each pair of systems; a longer response may also be a better one."
+            f"In {unit}. Where positions are balanced, as this site does it, a habit favours no system. "
+            "Length is compared within each pair of systems; a longer response may also be a better one."
         ),
     )
 

@@ -85,6 +85,7 @@ def write_label_studio(study: Study, target: IO[bytes]) -> None:
                 "reply": pair.reply,
                 "item_id": pair.item_key,
                 "reply_id": pair.reply_id,
+                "sentences": pair.sentences,
             },
             "annotations": [annotation(pair.text, *marking) for marking in _markings(pair)],
         }

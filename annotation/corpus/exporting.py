@@ -31,6 +31,7 @@ def export_dataset(dataset: Dataset, study: Study | None = None) -> Export:
         "response",
         *["reply_id"] * with_reply_ids,
         *optional,
+        *["shown_as"] * (posts := dataset.kind == Dataset.Kind.POSTS),
     ]
     own = list(dict.fromkeys([*attribute_names(dataset), *dataset.detail_columns]))
     systems = {pk: name for name, pk in dataset.system_ids().items()}
@@ -65,6 +66,7 @@ def export_dataset(dataset: Dataset, study: Study | None = None) -> Export:
                     yield (
                         row
                         + [getattr(item, name) for name in optional]
+                        + [dataset.kind] * posts
                         + [values.get(name, "") for name in own]
                     )
 

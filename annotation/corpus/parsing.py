@@ -26,12 +26,14 @@ ALIASES = {
     "split": ["split"],
     "situation": ["situation"],
     "emotion": ["emotion"],
+    "shown_as": ["shown_as"],  # an export of posts says so
 }
 OUTPUTS, METADATA, IGNORE = "outputs", "metadata", "ignore"  # roles that many columns can have
 ROLES = [*ALIASES, OUTPUTS, METADATA, IGNORE]
 ITEM_FIELDS = ("context", "situation", "emotion", "split")
 ID_COLUMN = re.compile(r"(?:^|[\s_.\-])id$", re.IGNORECASE)
 NOT_TEXT = re.compile(r"[\d\s.,:/+\-eE%TZ]*|true|false|n/?a|nan", re.IGNORECASE)
+EMPTY = re.compile(r"\s*")
 ROWS_AT_ONCE, PART_ITEMS = 100_000, 10_000  # a longer table is read in parts of so many items
 WAITING_ROWS = 200  # in memory, of each part
 
@@ -85,17 +87,20 @@ class ParsedFile:
     @cached_property
     def outputs_only(self) -> bool:
         """Responses beside their references, with no other column of words that could be the context."""
-        others = [index for index, role in enumerate(self.roles) if role in (METADATA, OUTPUTS)]
+        blank = EMPTY if "context" in self.roles else NOT_TEXT
+        rivals = ("context",) if "context" in self.roles else (METADATA, OUTPUTS)  # an export has it, empty
+        others = [index for index, role in enumerate(self.roles) if role in rivals]
         return (
             {"reference", "response"} <= set(self.roles)
-            and "context" not in self.roles
             and not self.table.by_line
-            and all(NOT_TEXT.fullmatch(cells[index]) for _, cells in self.table.rows for index in others)
+            and all(blank.fullmatch(cells[index]) for _, cells in self.table.rows for index in others)
         )
 
     @property
     def likely_kind(self) -> str:
         """A guess, which the user can change: posts if the column says so or the texts have paragraphs."""
+        if "shown_as" in self.roles and self.table.rows[0][1][self.roles.index("shown_as")] == "posts":
+            return "posts"
         named = any(
             role == "context" and "post" in header_key(column)
             for column, role in zip(self.table.columns, self.roles, strict=True)

@@ -54,6 +54,10 @@ def as_table(
         if name.lower().endswith(".xlsx"):
             return from_grid(name, sheet_rows(name, text), known, spooled)
         return from_records(name, parquet_records(name, text), spooled)
+    if name.lower().endswith((".xls", ".ods", ".numbers")):
+        raise InputError(
+            f"{name} is in a spreadsheet format that cannot be read here. Save it as XLSX or CSV."
+        )
     if is_json(name, text):
         return from_records(name, json_records(name, text, more), spooled)
     if "\0" in text[:100]:

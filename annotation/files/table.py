@@ -4,13 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from annotation.errors import InputError, listed, quoted
 
 Row = tuple[int, Sequence[str]]  # the number is the one that a spreadsheet or an editor shows
 Aliases = Mapping[str, Sequence[str]]  # role: the column names that mean it, best first
 
-LISTED_PROBLEMS = 5
+LISTED_PROBLEMS, LISTED_COLUMNS = 5, 40
+
+
+class RowsError(InputError):
+    problems: list[tuple[int, str]]  # row, cause
 
 
 class JsonCell(str):
@@ -46,10 +51,23 @@ class Table:
 
     def refusal(self, problems: Iterable[tuple[int, str]]) -> InputError:
         """One error that lists the first of these rows, with their causes."""
-        lines = [str(self.error(*problem)) for problem in islice(problems, LISTED_PROBLEMS + 1)]
-        return InputError(
-            "\n".join(lines[:LISTED_PROBLEMS] + ["There are more."] * len(lines[LISTED_PROBLEMS:]))
-        )
+        first = list(dict.fromkeys(islice(problems, LISTED_PROBLEMS + 1)))
+        lines = [str(self.error(*problem)) for problem in first[:LISTED_PROBLEMS]]
+        error = RowsError("\n".join(lines + ["There are more."] * (len(first) > LISTED_PROBLEMS)))
+        error.problems = first
+        return error
+
+    def read_columns(self, *readers: Callable[[], Any]) -> list[Any]:
+        """Each reader's result. Raises one error, which lists the first rows that any of them refuses."""
+        results, problems = [], []
+        for read in readers:
+            try:
+                results.append(read())
+            except RowsError as error:
+                problems += error.problems
+        if problems:
+            raise self.refusal(sorted(problems))
+        return results
 
     def read_rows(self, read: Callable[[int, Sequence[str]], None]) -> None:
         """Raises one error, which lists the first rows on which `read` raised ValueError."""
@@ -70,7 +88,9 @@ class Table:
                 raise self.missing(role)
 
     def missing(self, role: str) -> InputError:
-        return self.error(self.header_row, f"no column for {role}. The columns are {listed(self.columns)}")
+        return self.error(
+            self.header_row, f"no column for {role}. The columns are {listed(self.columns, LISTED_COLUMNS)}"
+        )
 
     def has(self, name: str) -> bool:
         return header_key(name) in map(header_key, self.columns)

@@ -9,6 +9,18 @@ from annotation.files.table import Table
 from annotation.judgments.tools import Records
 
 TASK_ANSWERS = "Answer.taskAnswers"
+IEVAL = {
+    "P": "P: polite",
+    "A": "A: attentive",
+    "EU": "EU: understood emotions",
+    "ER": "ER: responded to emotions",
+    "L": "L: likable",
+    "S": "S: made sense",
+    "R": "R reversed: not repetitive",
+    "^P": "^P reversed: polite",
+    "^A": "^A reversed: attentive",
+}
+REVERSED = ("R", "^P", "^A")  # from 1 to 5, with 5 the worst
 
 
 def _objects(value: Any) -> list[tuple[str, dict[str, Any]]]:
@@ -35,8 +47,8 @@ def read_ieval(name: str, records: Records) -> Table:
                 "item_id": f"{(part := record.get('part', row))}-{side}",
                 "rater": f"worker {part}",
                 "system": bot,
-                "criterion": criterion,
-                "score": score,
+                "criterion": IEVAL.get(criterion, criterion),
+                "score": 6 - score if criterion in REVERSED and type(score) is int else score,
                 "context": scenario.get("prompt"),
                 "response": chat["chat_log"],
                 "emotion": scenario.get("emotion"),

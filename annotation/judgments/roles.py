@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from annotation.errors import MAX_LISTED, InputError, listed
-from annotation.files.table import Aliases, Table, header_key, row_error
+from annotation.files.table import LISTED_COLUMNS, Aliases, Table, header_key, row_error
 
 EXPORTED = (
     *("reply_id", "position", "primary", "scale_min", "scale_max", "raters_per_item", "simulated", "counted"),
@@ -55,6 +55,7 @@ CRITERIA = {
 }
 MTURK = re.compile(r"^(?:Input|Answer)\.", re.IGNORECASE)
 PLATFORM_IDS = ("workerid", "prolificpid")  # columns of raters that name people on a crowd platform
+TRACES = (*PLATFORM_IDS, "assignmentid", "sessionid", "participantid", "ipaddress")  # which lead to a person
 NUMBERED_RATER = re.compile(r"(?:annotator|rater|judge|worker)\d+")
 BETTER = re.compile(r"(.+)[\s_]([^\s_]+)[\s_]better", re.IGNORECASE)  # overall_writer_better
 NUMBER_OR_GAP = re.compile(r"\s*(?:-?\d+(?:[.,]\d+)?|\{\}|NA)?\s*")
@@ -83,7 +84,9 @@ class Tidy(Table):
 
     def missing(self, role: str) -> InputError:
         own = [name for name, *_ in self.sheet] or self.columns
-        return self.error(self.header_row, f"no column for {role}. The columns are {listed(own)}")
+        return self.error(
+            self.header_row, f"no column for {role}. The columns are {listed(own, LISTED_COLUMNS)}"
+        )
 
     def place(self, row: int) -> str:
         return f"row {row % PER_FILE}" + (f" of {self.files[row // PER_FILE]}" if self.files else "")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from annotation.errors import counted, listed, quoted
+from annotation.errors import InputError, counted, listed, quoted
 from annotation.files.table import Row, Table, header_key
 from annotation.judgments.roles import BETTER, JOINED, METADATA, MTURK, ORIGIN, WIDE, Tidy, after
 from annotation.names import TIE
@@ -61,6 +61,11 @@ def _better(index: int, column: str, named: str, shared: Mapping[str, Getter]) -
             return cells[index]
         sides = [shared[side](cells) for side in ("system_a", "system_b") if side in shared] or ["a", "b"]
         if header_key(named) not in (keys := list(map(header_key, sides))):
+            if "system_a" not in shared:
+                raise InputError(
+                    f"{column} is about {quoted(named)}. Say which columns hold the first and the second "
+                    "response (response_a, response_b); their names then name the systems."
+                )
             raise ValueError(f"{column} is about {quoted(named)}, which is not one of {listed(sides)}")
         return "first" if won == (keys.index(header_key(named)) == 0) else "second"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from annotation.causes.span_files import GOLD
 from annotation.errors import InputError, Model, quoted, validated
@@ -16,6 +16,7 @@ from annotation.judgments.webanno import MACHINE_LAYERS
 Records = Iterable[tuple[int, Any]]
 
 NOT_MARKS = ("uima.", ".segmentation.", ".metadata.", ".webanno.api.", ".syntax.")
+SENTENCES = TypeAdapter(list[tuple[int, int]])
 
 
 class Loose(BaseModel):
@@ -104,6 +105,14 @@ def _located(name: str, row: int, text: str, region: Region) -> tuple[int, int]:
     return start, end
 
 
+def _our_sentences(task: Task) -> list[tuple[int, int]]:
+    """As this site exports them. Another project's data of that name is something else."""
+    try:
+        return SENTENCES.validate_python(task.data.get("sentences"))
+    except ValidationError:
+        return []
+
+
 def read_label_studio(name: str, records: Records, rater: str) -> Iterator[Marked]:
     """Drafts, predictions, skipped tasks and this site's own gold are not annotators' answers."""
     for row, record in records:
@@ -127,7 +136,8 @@ def read_label_studio(name: str, records: Records, rater: str) -> Iterator[Marke
             ]
             user = one.completed_by.id if isinstance(one.completed_by, Annotator) else one.completed_by
             who = one.annotator or (f"user {user}" if user else rater)
-            yield Marked(row, who, texts[keys[0]], marks, item or task.id, reply_id, texts.get("reply", ""))
+            about = item or task.id, reply_id, texts.get("reply", "")
+            yield Marked(row, who, texts[keys[0]], marks, *about, _our_sentences(task))
 
 
 class Entity(Loose):

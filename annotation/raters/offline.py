@@ -13,7 +13,7 @@ from annotation.errors import InputError, counted, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import Table, vocabulary
 from annotation.files.writing import XLSX_MAX_CELL
-from annotation.models import Rater
+from annotation.models import Judgment, Rater
 from annotation.names import TIE, name_key
 from annotation.protocols.base import Json
 from annotation.raters.answers import save_answer
@@ -164,15 +164,16 @@ def _answers(rater: Rater, visitor: Visitor, table: Table) -> dict[int, Json]:
 
 
 def read_workbook(rater: Rater, name: str, path: Path) -> int:
-    """All or nothing. Returns the number of rows that were filled in. One that differs is a revision."""
+    """All or nothing. Returns the number of new answers. One that differs is a revision."""
     visitor = _visitor(rater)
     answers = _answers(rater, visitor, read_table(path, vocabulary({}, [INDEX, CONTEXT, KEY]), name))
     if not answers:
         raise InputError(f"{name} has no answers yet.")
     try:
         with transaction.atomic():
+            before = (stored := Judgment.objects.filter(assignment__rater=rater)).count()
             for task, body in answers.items():
                 save_answer(visitor, task, body)
+            return stored.count() - before
     except RefusedError as refusal:
         raise InputError(f"Nothing of {name} was saved. {refusal}") from None
-    return len(answers)

@@ -19,6 +19,13 @@ from annotation.offload import offload
 from annotation.studies.tables import TableName, file_stem, study_table
 
 Writer = Callable[[IO[bytes]], Sequence[str] | None]  # a table's returns its columns
+TEXT_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/jsonl",
+    "html": "text/html",
+    "md": "text/markdown",
+    "tex": "text/x-tex",
+}
 
 
 def dataset(request: HttpRequest, pk: int) -> FileResponse:
@@ -69,7 +76,11 @@ def send_file(request: HttpRequest, name: str, write: Writer) -> FileResponse:
     with tempfile.TemporaryDirectory() as folder:
         record_export(request, name, offload(_write, write, path := Path(folder) / "export"))
         # The open file stays readable after its folder is removed.
-        return FileResponse(path.open("rb"), as_attachment=True, filename=name.replace("/", "-"))
+        kind = TEXT_TYPES.get(name.rpartition(".")[2])
+        content_type = kind and f"{kind}; charset=utf-8"
+        return FileResponse(
+            path.open("rb"), as_attachment=True, filename=name.replace("/", "-"), content_type=content_type
+        )
 
 
 def _write(write: Writer, path: Path) -> Sequence[str]:

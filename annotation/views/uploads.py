@@ -19,6 +19,7 @@ ROLE_LABELS = {
     "system": "System name",
     "response": "Response",
     "reply_id": "Reference id",
+    "shown_as": "Posts or dialogues",
     OUTPUTS: "One system's responses",
     METADATA: "Keep as a column",
     IGNORE: "Ignore",

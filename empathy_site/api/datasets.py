@@ -56,12 +56,21 @@ class DatasetSerializer(Shown):
 
 
 class Mapped(Settings):
-    map: dict[str, str] = Field(
-        {}, description='Roles for columns that are not recognised: {"context": "Dialogue"}.'
+    map: dict[str, str | list[str]] = Field(
+        {},
+        description='By role, its column: {"context": "Dialogue"}, or a list of columns.',
     )
 
     def columns(self, roles: Collection[str]) -> dict[str, str]:
-        return by_column(self.map.items(), roles, "map")
+        return by_column(
+            [
+                (role, one)
+                for role, own in self.map.items()
+                for one in ([own] if isinstance(own, str) else own)
+            ],
+            roles,
+            "map",
+        )
 
 
 class DatasetImport(Mapped, InProject):

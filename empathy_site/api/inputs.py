@@ -60,9 +60,11 @@ def _from_form(model: type[BaseModel], form: QueryDict) -> dict[str, Any]:
     for name, values in form.lists():
         kind = field.annotation if (field := model.model_fields.get(name)) else None
         if get_origin(kind) is list:
-            found[name] = values
+            found[name] = [value for value in values if value != ""]
         elif len(values) > 1:
             raise InputError(f"{name}: given {len(values)} times.")
+        elif field and field.default is None and values[0] in ("", "null"):  # as the API's page sends it
+            continue
         elif get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, BaseModel)):
             try:
                 found[name] = orjson.loads(values[0])

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from annotation.names import TIE, name_key
 from annotation.studies.spec import LOOKS, MOST_SUPPORTIVE
 from evaluation.analysis import cells
 from evaluation.analysis.cells import Columns
-from evaluation.analysis.judgments import DRAW, LOSS, WIN, Judgments, Rows
+from evaluation.analysis.judgments import DRAW, LOSS, WIN, Judgments, Kind, Rows
 from evaluation.stats.basics import Codes, Values, combine
 
 TIES = {TIE, "tied", "draw", "equal", "equally good", "equally bad"}
@@ -60,29 +61,36 @@ def check_judgments(
     table = columns.table
     if not any(role in columns for role in ("score", "winner", "cause")):
         raise table.missing("score (ratings), winner (A/B) or cause")
-    item, items = cells.in_natural_order(*columns.parse(["item_id"], cells.name))
-    rater, raters = cells.in_natural_order(*columns.parse(["rater"], cells.first_spelling()))
-    criterion, criteria = _criteria(columns)
-    position, length = columns.optional("position"), lengths(columns, "")
-
-    def rows(subject: Codes, value: Values) -> Rows:
-        return Rows(item, rater, criterion, subject, value, position, length)
-
-    if "winner" in columns and ("system_a" in columns or "score" not in columns):
-        subject, pairs, value, flipped = _choices(columns, scale)
-        position = np.where(flipped, 1 - position, position) if "position" in columns else position
+    chosen = "winner" in columns and ("system_a" in columns or "score" not in columns)
+    kind: Kind = "ab" if chosen else "rating" if "score" in columns else "cause"
+    answers: dict[Kind, list[Callable[[], Any]]] = {
+        "ab": [lambda: _choices(columns, scale)],
+        "rating": [
+            lambda: columns.parse(["system"], cells.first_spelling()),
+            lambda: columns.numbers("score", cells.on_scale(scale) if scale else cells.score),
+        ],
+        "cause": [
+            lambda: columns.parse(["sentence", *["reply_id"] * ("reply_id" in columns)], _sentence),
+            lambda: columns.numbers("cause", cells.flag),
+        ],
+    }
+    (item, items), (rater, raters), (criterion, criteria), *answer = table.read_columns(
+        lambda: cells.in_natural_order(*columns.parse(["item_id"], cells.name)),
+        lambda: cells.in_natural_order(*columns.parse(["rater"], cells.first_spelling())),
+        lambda: _criteria(columns),
+        *answers[kind],
+    )
+    position, length, pairs = columns.optional("position"), lengths(columns, ""), []
+    if chosen:
+        ((subject, pairs, value, flipped),) = answer
+        position = np.where(flipped, 1 - position, position)
         length = (lengths(columns, "_a") - lengths(columns, "_b")) * np.where(flipped, -1, 1)
         systems = list(dict.fromkeys(system for pair in pairs for system in pair))
-        judgments = Judgments("ab", rows(subject, value), items, raters, criteria, systems, pairs)
-    elif "score" in columns:
-        subject, systems = columns.parse(["system"], cells.first_spelling())
-        value = columns.numbers("score", cells.on_scale(scale) if scale else cells.score)
-        judgments = Judgments("rating", rows(subject, value), items, raters, criteria, systems)
     else:
-        subject, _ = columns.parse(["sentence", *["reply_id"] * ("reply_id" in columns)], _sentence)
-        judgments = Judgments(
-            "cause", rows(subject, columns.numbers("cause", cells.flag)), items, raters, criteria
-        )
+        (subject, names), value = answer
+        systems = names if kind == "rating" else []
+    rows = Rows(item, rater, criterion, subject, value, position, length)
+    judgments = Judgments(kind, rows, items, raters, criteria, systems, pairs)
 
     # Annotators who saw the same suggestions agree through them, not with each other.
     usable = (columns.optional("counted", cells.flag) != 0) & (columns.optional("assisted", cells.flag) != 1)

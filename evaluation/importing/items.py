@@ -8,7 +8,7 @@ from annotation.corpus.columns import OF_ITEM
 from annotation.corpus.parsing import ParsedItem
 from annotation.errors import InputError, listed, quoted
 from annotation.files.table import header_key
-from annotation.judgments.roles import IGNORE, MTURK, Tidy
+from annotation.judgments.roles import IGNORE, MTURK, TRACES, Tidy
 from annotation.models import Dataset, Response
 from annotation.models.corpus import reply_id
 from annotation.names import MAX_NAME, REFERENCE, clean_system_name, name_key
@@ -109,7 +109,7 @@ def item_columns(table: Tidy, columns: Columns, judgments: Judgments) -> tuple[d
         name = MTURK.sub("", column.removeprefix(OF_ITEM))
         name = header_key(name) if header_key(name) in FIELDS else name
         codes, values = Columns(table, {index: name}).parse([name], str)
-        few = name in FIELDS or 1 < len(values) <= MAX_VALUES
+        few = (name in FIELDS or 1 < len(values) <= MAX_VALUES) and header_key(name) not in TRACES
         if few and 0 < len(name) <= MAX_NAME and name not in kept and (codes == codes[first][item]).all():
             kept[name] = index
         else:

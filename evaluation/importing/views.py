@@ -42,6 +42,8 @@ ROLE_GROUPS = {
         "text": "Sentence's text",
         "tagged": "Post with <cause> tags",
         "quote": "Quoted cause",
+        "spans": "Marked spans",
+        "reply_id": "Reply's id",
     },
     "Texts": {
         "context": "Dialogue or post",
@@ -50,8 +52,12 @@ ROLE_GROUPS = {
         "response_b": "Second response",
         "reply": "Reply",
     },
-    "Other": {METADATA: "Keep if it describes the item", IGNORE: "Ignore", "seconds": "Seconds taken"},
-    "As this site exports them": {role: role for role in EXPORTED},
+    "Other": {
+        METADATA: "Keep, if about the item",
+        IGNORE: "Ignore",
+        "seconds": "Seconds taken",
+        "position": "Position on screen",
+    },
 }
 
 
@@ -91,6 +97,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         "name": name,
         "options": options,
         "datasets": found.project.datasets.filter(ready=True).order_by("-pk").values_list("name", flat=True),
+        "exported": set(EXPORTED).difference(*ROLE_GROUPS.values()),
         "groups": [(group, list(roles.items())) for group, roles in ROLE_GROUPS.items()],
     }
     return render(request, "evaluation/import.html", context)

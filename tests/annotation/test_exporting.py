@@ -137,3 +137,17 @@ def test_preference_pairs_follow_the_majority(dataset, command, researcher):
     ]
     assert {row["prompt"] for row in rows} < votes.keys()
     assert researcher.get(f"/studies/{study.pk}/export/?format=jsonl&pairs=coherence").getvalue() == b""
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind"),
+    [
+        ([["id", "post"], ["p", "One.\nTwo."]], "posts"),
+        ([["id", "reference", "response"], ["a", "Oh", "No"]], "dialogues"),
+    ],
+)
+def test_posts_and_outputs_without_contexts_come_back_as_they_were(project, command, tmp_path, rows, kind):
+    make_dataset(project, rows)
+    command("export", "--dataset", "data", "--output", path := tmp_path / "a.csv")
+    assert import_file(project, path, "again").dataset.kind == kind
+    assert command("export", "--dataset", "again") == command("export", "--dataset", "data")

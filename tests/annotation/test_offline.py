@@ -58,9 +58,9 @@ def test_a_workbook_comes_back_unshuffled_even_sorted_and_twice(study, filled, r
     assert len({row[2].split()[0] for row in filled[1:]}) == 3
     url = f"/studies/{study.pk}/raters/{study.raters.get(name='ann').pk}/"
     assert researcher.get(f"{url}?workbook").getvalue()[:2] == b"PK"
-    for _ in range(2):
+    for new in (6, 0):
         page = researcher.post(url, {"workbook": as_workbook([filled[0], *filled[:0:-1]])}, follow=True)
-        assert "Saved 6 answers" in page.text
+        assert f"Saved {new} answers" in page.text
     assert Judgment.objects.count() == 6
     assert {(row["system"], row["criterion"], row["score"]) for row in exported(study)} == {
         (system, criterion, score)

@@ -8,10 +8,13 @@ import zipfile
 from itertools import count
 
 import pytest
+import xlsxwriter
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from annotation.causes.span_files import write_label_studio
+from annotation.corpus.selecting import attribute_names
 from annotation.errors import InputError
 from annotation.files.writing import WRITERS, Export
 from annotation.models import Assignment, Dataset, Judgment, Rater, Study, Unit
@@ -23,7 +26,7 @@ from evaluation.analysis.stored import analyse_study
 from evaluation.importing import storing
 from evaluation.importing.studies import Options, import_judgments
 from evaluation.quality.habits import rater_quality
-from tests.factories import RaterClient, exported, finish, make_dataset, make_study, write_csv
+from tests.factories import RaterClient, exported, finish, make_dataset, make_study, raters_of, write_csv
 
 NAMES = count()
 LONG = ["item_id", "rater", "system", "score"]
@@ -388,3 +391,34 @@ def test_public_judgments_give_their_reference_values(project, public_data, file
     done = import_judgments(project, [public_data / file], "s", Options(map=chosen))
     assert done.judgments == len(exported(done.study)) == judgments
     assert alpha is None or analyse_study(done.study).agreement[0].alpha == pytest.approx(alpha, abs=5e-5)
+
+
+def test_ids_that_lead_to_a_person_are_not_kept_with_the_items(load):
+    rows = [["item_id", "rater", "PROLIFIC_PID", "topic", "system", "score", "context"]]
+    study = load([*rows, *([n, f"r{n}", f"5f{n}", f"t{n}", "A", 3, "Hello"] for n in range(3))]).study
+    assert attribute_names(study.dataset) == ["topic"]
+
+
+def test_the_first_bad_rows_are_listed_whatever_their_column(load):
+    rows = [["item_id", "rater", "system", "score"], [1, "a", "x", "good"], [1, "b", "x", 4], [2, "", "x", 3]]
+    with pytest.raises(InputError, match=r"row 2: score “good” .*\n.*row 4: rater is empty"):
+        load(rows)
+
+
+def test_a_second_sheet_of_the_same_table_is_not_dropped(project, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        for name in "ab":
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["item_id", "rater", "system", "score"])
+            sheet.write_row(1, 0, [1, name, "x", 3])
+    with pytest.raises(InputError, match="only the first sheet is read, but “b” has the same columns"):
+        import_judgments(project, [path], "s")
+
+
+def test_spans_come_back_from_label_studio_with_their_own_sentences(project, dataset, tmp_path):
+    study = make_study(dataset, "cause", items=1)
+    (rater := raters_of(study)[0]).put(rater.task(), {"split": 4}, "sentences/")
+    with (path := tmp_path / "a.json").open("wb") as target:
+        write_label_studio(finish(study), target)
+    again = import_judgments(project, [path], "again").study
+    assert picked(again, "rater", "start", "end", "cause") == picked(study, "rater", "start", "end", "cause")

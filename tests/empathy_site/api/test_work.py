@@ -33,11 +33,14 @@ def test_a_file_is_imported_with_a_mapping_and_exported_as_it_came(api):
     content = b"key;Said;mine\n007;=1+1;NA\n"
     assert "no column for item_id" in api.upload("datasets/", name="d", files=content).json()["detail"]
     assert not Dataset.objects.exists() and not Upload.objects.exists()
-    mapping = json.dumps({"item_id": "key", "context": "Said", "outputs": "mine"})
-    first, again = (api.upload("datasets/", name="d", files=content, map=mapping).json() for _ in range(2))
+    mapping = json.dumps({"item_id": "key", "context": "Said", "outputs": ["mine"]})
+    first, again = (
+        api.upload("datasets/", name="d", files=content, map=mapping, kind="null").json() for _ in range(2)
+    )
     assert first == again and (first["items"], first["systems"]) == (1, ["mine"])
     row = json.loads(api.download(f"datasets/{first['id']}/export/?format=jsonl"))
     assert (row["item_id"], row["context"], row["response"]) == ("007", "=1+1", "NA")
+    assert api.send("get", f"datasets/{first['id']}/export/")["Content-Type"] == "text/csv; charset=utf-8"
     assert api("patch", f"datasets/{first['id']}/", kind="posts")["kind"] == "posts"
     api("delete", f"datasets/{first['id']}/?confirm={first['name']}")
     assert api.all("datasets/") == []
