@@ -51,8 +51,6 @@ def time_pages(made: FilledSite, researcher: Researcher) -> None:
         if reply.ok:  # the others take only POST, or are not for this kind of object
             made.seconds[name] = time.perf_counter() - start
 
-    for path in [*addresses(None), *FURTHER]:
-        visit(path, path)
     for number, protocol in enumerate(PROTOCOLS, 1):
         raters = researcher.session.get(f"{researcher.base}/api/v1/raters/?study={number}").json()["results"]
         links = [rater["link"] for rater in raters] * 3
@@ -63,6 +61,8 @@ def time_pages(made: FilledSite, researcher: Researcher) -> None:
                 if not path.endswith("charts/"):  # they load right after their page
                     rate([links.pop()], 1, ANSWERERS[protocol])
                 visit(path.replace(f"studies/{number}", f"studies/{protocol}"), path)
+    for path in [*addresses(None), *FURTHER]:
+        visit(path, path)
 
 
 def time_commands(made: FilledSite) -> None:

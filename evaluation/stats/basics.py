@@ -26,16 +26,16 @@ def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
             used[keys] = True
             found = np.flatnonzero(used)
             if len(found) < len(used):
-                place = np.empty(len(used), dtype=np.int64)
+                place = np.empty(len(used), dtype=np.int32)
                 place[found] = np.arange(len(found))
-                keys = place[keys]
+                keys = place[keys].astype(np.int64)
             return (found + low).astype(values.dtype), keys
     return np.unique(values, return_inverse=True)
 
 
 def _table_size(values: NDArray[Any]) -> int:
     """Up to which a table with a place for every possible value is quicker than a sort."""
-    return 32 * len(values) + 1000
+    return 12 * len(values) + 1000
 
 
 def combine(*columns: Codes) -> Codes:

@@ -50,7 +50,9 @@ def jobs(request: HttpRequest, pk: int) -> HttpResponse:
 def job(request: HttpRequest, pk: int) -> HttpResponse:
     states.requeue_silent()
     found = job_for(request, pk)
-    latest = Response.objects.filter(system__job=found).select_related("item").order_by("-pk")[:EXAMPLES]
+    latest = (
+        Response.objects.filter(system=found.system_id or 0).select_related("item").order_by("-pk")[:EXAMPLES]
+    )
     lines = list(found.log.order_by("-pk")[:LOG_LINES])[::-1]
     unsent = found.state == Job.State.QUEUED and any(line.text == UNREACHABLE for line in lines[-1:])
     context = {
