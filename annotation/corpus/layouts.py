@@ -12,6 +12,7 @@ from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
 from annotation.files.delimited import SEPARATORS
 from annotation.files.grids import HEADER_ROWS
 from annotation.files.reading import as_table, read_table
+from annotation.files.spool import Spool
 from annotation.files.table import Table, header_key, vocabulary
 from annotation.files.text import decode, read_bytes
 
@@ -45,9 +46,9 @@ def read_corpus_table(
             return logs.read_log(name, text)
         if not _has_header(text, ids):
             return lines.by_line(name, [(name, text)])
-        table = as_table(name, text, names, spooled=True)
+        table = as_table(name, text, names, keep=Spool)
     else:
-        table = read_table(path, names, name, spooled=True)
+        table = read_table(path, names, name, keep=Spool)
     if threads.is_forum(table):
         return threads.as_pairs(table, all_replies)
     return messages.from_messages(as_items(table), ids)

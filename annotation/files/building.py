@@ -4,29 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from annotation.errors import InputError, quoted
-from annotation.files.spool import Spool
-from annotation.files.table import Row, Table, row_error
+from annotation.files.table import Keep, Row, Table, row_error
 
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
 SHARED_CELLS = 50_000
 
 
-def sharing(spooled: bool) -> Callable[[Sequence[str]], tuple[str, ...]]:
-    """Makes equal cells one string. If spooled, only those near each other, or all would stay in memory."""
+def sharing(keep: Keep) -> Callable[[Sequence[str]], tuple[str, ...]]:
+    """Makes equal cells one string. Unless a list keeps them all anyway, only those near each other."""
     seen: dict[str, str] = {}
 
     def shared(cells: Sequence[str]) -> tuple[str, ...]:
-        if spooled and len(seen) > SHARED_CELLS:
+        if keep is not list and len(seen) > SHARED_CELLS:
             seen.clear()
         return tuple(map(seen.setdefault, cells, cells))
 
     return shared
 
 
-def checked(
-    name: str, columns: list[str], rows: Iterable[Row], header_row: int, spooled: bool = False
-) -> Table:
+def checked(name: str, columns: list[str], rows: Iterable[Row], header_row: int, keep: Keep = list) -> Table:
     if len(columns) > MAX_COLUMNS:
         raise row_error(name, header_row, f"{len(columns):,} columns; the limit is {MAX_COLUMNS:,}")
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
@@ -40,6 +37,6 @@ def checked(
             raise row_error(name, number, f"a cell has {longest:,} characters; the limit is {MAX_CELL:,}")
         return row
 
-    if not (kept := (Spool if spooled else list)(map(storable, rows))):
+    if not (kept := keep(map(storable, rows))):
         raise InputError(f"{name} has no rows of data.")
     return Table(name, columns, kept, header_row)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from annotation.errors import InputError
 from annotation.files.building import checked, sharing
-from annotation.files.table import Row, Table, header_key, row_error
+from annotation.files.table import Keep, Row, Table, header_key, row_error
 
 HEADER_ROWS = 30  # how far down the header may be
 UNWRITTEN = ["approve", "reject"]  # MTurk ends its header with these, and gives them no cells
@@ -20,7 +20,7 @@ def find_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int,
     return (max(scores), scores.index(max(scores))) if scores else ((0, 0), 0)
 
 
-def from_grid(name: str, rows: Iterator[Row], known: Collection[str], spooled: bool) -> Table:
+def from_grid(name: str, rows: Iterator[Row], known: Collection[str], keep: Keep) -> Table:
     filled: Iterator[Row] = (row for row in rows if any(map(str.strip, row[1])))
     top = list(islice(filled, HEADER_ROWS))
     if not top:
@@ -35,7 +35,7 @@ def from_grid(name: str, rows: Iterator[Row], known: Collection[str], spooled: b
     named = [index for index, column in enumerate(header) if column]
 
     def body() -> Iterator[Row]:
-        shared = sharing(spooled)
+        shared = sharing(keep)
         for number, cells in chain(top[start + 1 :], filled):
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 hint = ". Put a cell that holds the separator in double quotes" if len(cells) > width else ""
@@ -44,4 +44,4 @@ def from_grid(name: str, rows: Iterator[Row], known: Collection[str], spooled: b
                 own = cells if len(cells) == len(named) else [cells[index] for index in named]
                 yield number, shared(own)
 
-    return checked(name, [header[index] for index in named], body(), header_row, spooled)
+    return checked(name, [header[index] for index in named], body(), header_row, keep)

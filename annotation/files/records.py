@@ -10,7 +10,7 @@ from annotation.errors import InputError
 from annotation.files.building import MAX_COLUMNS, checked, sharing
 from annotation.files.cells import TOO_DEEP, as_text, too_deep
 from annotation.files.spool import Spool
-from annotation.files.table import JsonCell, Row, Table, header_key, row_error
+from annotation.files.table import JsonCell, Keep, Row, Table, header_key, row_error
 from annotation.files.text import (
     check_size,
     lines_in,
@@ -64,9 +64,9 @@ def json_records(name: str, text: str, more: Iterable[str] = ()) -> Iterator[tup
         raise row_error(name, line + error.lineno, cause) from None
 
 
-def from_records(name: str, records: Iterable[tuple[int, Any]], spooled: bool = False) -> Table:
+def from_records(name: str, records: Iterable[tuple[int, Any]], keep: Keep = list) -> Table:
     columns: dict[str, None] = {}
-    rows, shared = Spool[Row]() if spooled else list[Row](), sharing(spooled)
+    rows, shared = list[Row]() if keep is list else Spool[Row](), sharing(keep)
     for number, record in records:
         if not isinstance(record, dict):
             raise row_error(name, number, 'expected an object, such as {"item_id": "1", "context": "…"}')
@@ -85,4 +85,4 @@ def from_records(name: str, records: Iterable[tuple[int, Any]], spooled: bool = 
     body = (
         row if len(row[1]) == width else (row[0], (*row[1], *[""] * (width - len(row[1])))) for row in rows
     )
-    return checked(name, list(columns), body, 1, spooled)
+    return checked(name, list(columns), body, 1, keep)

@@ -9,6 +9,7 @@ from typing import Any
 from annotation.errors import InputError, listed, quoted
 
 Row = tuple[int, Sequence[str]]  # the number is the one that a spreadsheet or an editor shows
+Keep = Callable[[Iterable[Row]], Sequence[Row]]
 Aliases = Mapping[str, Sequence[str]]  # role: the column names that mean it, best first
 
 LISTED_PROBLEMS, LISTED_COLUMNS = 5, 40

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 import orjson
 
 from annotation.errors import InputError, counted, quoted
 from annotation.files.archives import members
+from annotation.files.coded import Coded
 from annotation.files.reading import as_table, content_of, is_json
 from annotation.files.records import from_records, json_records
 from annotation.files.table import Row, Table, vocabulary
@@ -70,7 +70,9 @@ def _read(path: PurePosixPath, text: str | bytes, chosen: Mapping[str, str]) -> 
     if isinstance(text, str) and text.startswith(webanno.SIGNATURE):
         return [webanno.read_webanno(name, text, *_whose(path, text))]
     if isinstance(text, bytes) or not is_json(name, text):
-        return nested.with_task_answers(as_table(name, text, vocabulary(ALIASES, [*chosen, *CRITERIA])))
+        return nested.with_task_answers(
+            as_table(name, text, vocabulary(ALIASES, [*chosen, *CRITERIA]), keep=Coded)
+        )
     if WHOLE_DOCUMENT.match(text):
         with suppress(orjson.JSONDecodeError):  # lines of JSON, or damage that their reader will name
             if "%FEATURE_STRUCTURES" in (document := orjson.loads(text)):
@@ -86,7 +88,7 @@ def _read(path: PurePosixPath, text: str | bytes, chosen: Mapping[str, str]) -> 
             isinstance(first.get(key), list) for key in ("label", "labels", "entities", "annotations")
         ):
             return tools.read_doccano(name, records, path.stem)
-    return nested.read_ieval(name, records) if nested.is_ieval(first) else from_records(name, records)
+    return nested.read_ieval(name, records) if nested.is_ieval(first) else from_records(name, records, Coded)
 
 
 def _mapped(table: Table, chosen: Mapping[str, str], rater: str) -> Tidy:
@@ -121,7 +123,6 @@ def _together(tables: list[Tidy]) -> Tidy:
             (number * PER_FILE + row, tuple("" if at is None else cells[at] for at in places))
             for row, cells in table.rows
         )
-        cast(list[Row], table.rows).clear()
     return Tidy(
         f"{tables[0].name} and {counted(len(tables) - 1, 'other file')}",
         list(names.values()),

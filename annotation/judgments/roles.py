@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from annotation.errors import MAX_LISTED, InputError, listed
+from annotation.files.coded import coded
 from annotation.files.table import LISTED_COLUMNS, Aliases, Table, header_key, row_error
 
 EXPORTED = (
@@ -70,6 +71,9 @@ class Tidy(Table):
     files: tuple[str, ...] = ()  # if there are several
     sheet: tuple[tuple[str, str, str], ...] = ()  # the file's own columns: name, role, first cell
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", coded(self.rows))
 
     @property
     def sources(self) -> list[str]:

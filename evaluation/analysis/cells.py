@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from operator import itemgetter
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from annotation.errors import listed, quoted
+from annotation.files.coded import coded
 from annotation.files.table import LISTED_PROBLEMS, Table
 from annotation.judgments.roles import ORIGIN
 from annotation.names import name_key
-from evaluation.stats.basics import Codes, Values
+from evaluation.stats.basics import Codes, Values, combine
 
 Parsed = TypeVar("Parsed", bound=Hashable)
 
@@ -78,7 +78,7 @@ class Columns:
 
     def __init__(self, table: Table, roles: Mapping[int, str]) -> None:
         self.table = table
-        self.rows = [cells for _, cells in table.rows]
+        self.rows = coded(table.rows)
         self.index = {role: index for index, role in roles.items()}
 
     def __contains__(self, role: str) -> bool:
@@ -87,21 +87,34 @@ class Columns:
     def source(self, row: int, index: int) -> str:
         """The column of the user's file that a cell came from."""
         made = ORIGIN in self and self.table.columns[index] in ("score", "winner")
-        return self.rows[row][self.index[ORIGIN]] if made else self.table.columns[index]
+        return str(self.rows[row][1][self.index[ORIGIN]]) if made else self.table.columns[index]
+
+    def column(self, index: int) -> tuple[Codes, list[Any]]:
+        """For each row, an index into the column's distinct cells."""
+        return np.asarray(self.rows.codes[index]), self.rows.cells[index]
+
+    def _distinct(self, indexes: Sequence[int]) -> tuple[Codes, Iterable[tuple[Any, ...]]]:
+        """The same for several columns together, in order of appearance."""
+        own = list(map(self.column, indexes))
+        if len(own) == 1:
+            return own[0][0], zip(own[0][1])
+        together = combine(*(codes for codes, _ in own))
+        firsts = np.unique(together, return_index=True)[1]
+        rows = np.sort(firsts)
+        found = ([cells[code] for code in codes[rows].tolist()] for codes, cells in own)
+        return np.searchsorted(rows, firsts)[together], zip(*found, strict=True)
 
     def parse(self, roles: Sequence[str], parse: Callable[..., Parsed]) -> tuple[Codes, list[Parsed]]:
         """For each row, an index into the distinct results of `parse(*cells)`, in order of appearance."""
         if missing := [role for role in roles if role not in self]:
             raise self.table.missing(missing[0])
         indexes = [self.index[role] for role in roles]
-        cells = list(map(itemgetter(*indexes), self.rows))  # tuples only if there are several roles
-        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(distinct.__getitem__, cells), np.int64, len(cells))
+        codes, cells = self._distinct(indexes)
         results: dict[Parsed, int] = {}
         merged, problems = [], dict[int, str]()
-        for cell, code in distinct.items():
+        for code, cell in enumerate(cells):
             try:
-                result = parse(*(str(part).strip() for part in (cell if len(roles) > 1 else [cell])))
+                result = parse(*(str(part).strip() for part in cell))
             except ValueError as error:
                 problems[code] = str(error)
                 if len(problems) > LISTED_PROBLEMS:

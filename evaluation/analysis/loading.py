@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from annotation.errors import InputError, listed, quoted
+from annotation.files.coded import Coded
 from annotation.files.table import Table, header_key
 from annotation.files.writing import Export
 from annotation.judgments.layouts import read_judgments
@@ -47,7 +48,7 @@ def load_judgments(
 
 
 def judgments_in(name: str, export: Export, by_model: bool = False) -> Judgments | None:
-    table = Table(name, list(export.columns), list(enumerate(export.rows, 2)))
+    table = Table(name, list(export.columns), Coded(enumerate(export.rows, 2)))
     try:
         return load_judgments(table, {}, by_model=by_model) if table.rows else None
     except NoJudgmentsError:
@@ -112,7 +113,8 @@ def lengths(columns: Columns, side: str) -> Values:
     """As the table gives them, or else those of its responses."""
     if f"length{side}" in columns or (index := columns.index.get(f"response{side}")) is None:
         return columns.optional(f"length{side}")
-    return np.fromiter((len(row[index]) for row in columns.rows), float, len(columns.rows))
+    codes, texts = columns.column(index)
+    return np.fromiter(map(len, texts), float)[codes]
 
 
 def by_answer(judgments: Judgments, indexes: Codes) -> tuple[Codes, Codes]:
