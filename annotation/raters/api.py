@@ -5,13 +5,13 @@ from contextlib import nullcontext
 from typing import Any
 
 import orjson
-from django.core.exceptions import RequestDataTooBig
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from annotation.bodies import json_object
 from annotation.causes.segmentation import correct_sentences
 from annotation.errors import InputError
 from annotation.protocols.base import Json
@@ -48,17 +48,6 @@ class RaterView(APIView):
         scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         self.visitor = identify(token.strip() if scheme.lower() == "bearer" else "")
 
-    def json_body(self) -> Json:
-        try:
-            body = orjson.loads(self.request.body)
-        except orjson.JSONDecodeError as error:
-            raise InputError(f"The body is not valid JSON: {error.msg}.") from None
-        except RequestDataTooBig:
-            raise InputError("The body is larger than 2.5 MB.") from None
-        if not isinstance(body, dict):
-            raise InputError("The body must be a JSON object.")
-        return body
-
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, InputError):
             return _json({"code": "invalid", "detail": str(exc)}, 400)
@@ -85,7 +74,7 @@ class TaskView(RaterView):
         return _json(one_task(self.visitor, queries.TASK_BY_ID, pk))
 
     def put(self, request: Request, pk: int) -> HttpResponse:
-        revision = save_answer(self.visitor, pk, self.json_body())
+        revision = save_answer(self.visitor, pk, json_object(request))
         try:
             reply = open_task(self.visitor)
         except RefusedError as refusal:  # the answer is acknowledged even if the study is no longer open
@@ -95,13 +84,13 @@ class TaskView(RaterView):
 
 class DraftView(RaterView):
     def put(self, request: Request, pk: int) -> HttpResponse:
-        save_draft(self.visitor, pk, self.json_body())
+        save_draft(self.visitor, pk, json_object(request))
         return HttpResponse(status=204)
 
 
 class SentencesView(RaterView):
     def put(self, request: Request, pk: int) -> HttpResponse:
-        return _json(correct_sentences(self.visitor, pk, self.json_body()))
+        return _json(correct_sentences(self.visitor, pk, json_object(request)))
 
 
 class GuidelinesView(RaterView):
