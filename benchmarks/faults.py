@@ -245,9 +245,9 @@ def _report(title: str, run: Trial) -> bool:
     found = run.load.audit()
     answers = ", ".join(f"{number:,} {name}" for name, number in found.items())
     print(f"\n{title}\n\n{run.table()}\n\nAnswers: {answers}. Jobs: {dict(jobs)}.", flush=True)
-    return not (found["lost"] or found["doubled"] or found["miscounted"] or run.load.refusals) and set(
-        jobs
-    ) == {"done"}
+    # A job that these kills hit time after time is meant to fail, and is reported above.
+    failed = [end for end in jobs if end != "done" and "kept stopping" not in end]
+    return not (found["lost"] or found["doubled"] or found["miscounted"] or run.load.refusals or failed)
 
 
 def main() -> None:

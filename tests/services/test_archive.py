@@ -1,6 +1,16 @@
 from tests.local_site import LocalSite
 from tests.services.clients import PAIR, Rater
 
+EXPORTS = """
+from django.core.management import call_command
+for words in ("s", "demo-cause", "--dataset data"):
+    call_command("export", *words.split(), "--format", "jsonl")
+"""
+
+
+def exports(site):
+    return site.run("shell", "-v", "0", "-c", EXPORTS).stdout
+
 
 def test_a_backup_restores_to_identical_exports_on_either_database(new_site, tmp_path):
     site, archive = new_site(), tmp_path / "site.zip"
@@ -8,6 +18,8 @@ def test_a_backup_restores_to_identical_exports_on_either_database(new_site, tmp
     links = site.launch(name="s", items=4, **PAIR)["links"]
     Rater(links["rater-1"]).answer_all()
     site.run("backup", archive)
+    before = exports(site)
+    assert all(f'"{column}"' in before for column in ("winner", "cause", "response"))
     assert "already holds data" in site.run("restore", archive, check=False).stderr
 
     (broken := tmp_path / "broken.zip").write_bytes(archive.read_bytes()[:-200])
@@ -15,10 +27,8 @@ def test_a_backup_restores_to_identical_exports_on_either_database(new_site, tmp
     assert "not a whole Empathy Site backup" in same_stack.run("restore", broken, check=False).stderr
     for restored in (same_stack, LocalSite(tmp_path)):
         restored.run("restore", archive)
-        assert restored.export("s") == site.export("s") != []
-        assert restored.export("demo-cause") == site.export("demo-cause") != []
-        assert restored.export("--dataset", "data") == site.export("--dataset", "data")
+        assert exports(restored) == before
 
     same_stack.start("--no-worker")
     Rater(links["rater-2"].replace(site.url, same_stack.url)).answer_all()
-    assert len(same_stack.export("s")) == 2 * len(site.export("s"))
+    assert len(same_stack.export("s")) == 2 * 4 * 3

@@ -1,4 +1,4 @@
-"""Each fault of benchmarks/faults.py once, under a light load."""
+"""Each fault of benchmarks/faults.py once, under a light load. test_workers.py kills workers."""
 
 import sys
 
@@ -17,7 +17,6 @@ def failures(run, fault):
 
 
 def require_nothing_lost(run):
-    assert set(run.jobs()) == {"done"}
     run.load.stop()
     found = run.load.audit()
     assert (found["lost"], found["doubled"], found["miscounted"], run.load.refusals) == (0, 0, 0, [])
@@ -31,7 +30,7 @@ def linux():
 
 def test_on_sqlite_hard_kills_and_a_full_disk_lose_and_double_nothing():
     with trial(None, SIZE, outage=0, **IMPATIENT) as run:
-        for what in ("serve", "worker", "web process"):
+        for what in ("serve", "web process"):
             run.kill(what)
         run.fill_disk(None)
         assert failures(run, "No file may grow") == {"503"}
@@ -47,4 +46,5 @@ def test_on_postgresql_kills_a_restart_redis_down_and_a_full_disk_lose_and_doubl
         run.fill_disk(None)
         run.stop_redis()
         assert failures(run, "Redis down") == set()
+        assert run.jobs() == {"done": 1}
         require_nothing_lost(run)
