@@ -13,7 +13,6 @@ from annotation.models import Caught, Rater, Round, Study, Unit
 from annotation.raters.leaving import release_at_close
 from annotation.raters.steps import publish_consent
 from annotation.studies.assigning import begin
-from annotation.studies.deleting import remove
 from annotation.studies.locking import lock_study
 from annotation.studies.planning import Plan, plan_study
 
@@ -111,8 +110,3 @@ def delete_draft(study: Study) -> None:
     if not Study.objects.select_for_update().filter(pk=study.pk, state=State.DRAFT):
         raise InputError("Only a draft can be deleted.")
     study.delete()
-
-
-def delete_imported(study: Study) -> None:
-    """For an import that failed or was abandoned, and so was never shown."""
-    remove(study)

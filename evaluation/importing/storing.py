@@ -10,13 +10,13 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
-from annotation.corpus.storing import ABANDONED_AFTER, BATCH, insert_new
+from annotation.corpus.storing import BATCH, insert_new
 from annotation.models import Assignment, Dataset, Judgment, Project, Rater, Round, Study, System, Unit
 from annotation.models.projects import new_token
 from annotation.models.studies import IMPORTING
 from annotation.names import REFERENCE
 from annotation.pacing import in_turns
-from annotation.studies.lifecycle import delete_imported
+from annotation.studies.deleting import remove
 from annotation.studies.spec import LOOKS
 from evaluation.importing.checking import Checked
 from evaluation.importing.drafts import counts, flags, moment, plain
@@ -28,10 +28,6 @@ ROWS = 4000  # in one transaction
 
 def store(project: Project, name: str, checked: Checked, dataset: Dataset, source: dict[str, Any]) -> Study:
     """`dataset` is an existing one, or one that is not saved yet."""
-    for abandoned in Study._base_manager.filter(
-        state=IMPORTING, created__lt=timezone.now() - ABANDONED_AFTER
-    ):
-        delete_imported(abandoned)
     new, study = dataset.pk is None, None
     settings = checked.spec.model_dump(mode="json") | {"name": name, "dataset": dataset.name}
     try:
@@ -59,7 +55,7 @@ def store(project: Project, name: str, checked: Checked, dataset: Dataset, sourc
             )
     except BaseException:
         if study:
-            delete_imported(study)
+            remove(study)
         elif new and dataset.pk:
             dataset.delete()
         raise
