@@ -1,4 +1,4 @@
-"""Long writes that leave room for raters. SQLite has one writer at a time."""
+"""Long writes that leave room for raters. SQLite has one writer, and PostgreSQL one log to sync."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -18,8 +18,8 @@ SMALLER, PAUSE = 50, 3  # beside raters: how many times smaller a batch is, and 
 
 
 def _raters_at_work() -> bool:
-    shared = connection.vendor == "sqlite" and not connection.in_atomic_block
-    return shared and Rater.objects.filter(last_seen__gt=timezone.now() - AT_WORK_FOR).exists()
+    alone = not connection.in_atomic_block  # a pause must hold no lock
+    return alone and Rater.objects.filter(last_seen__gt=timezone.now() - AT_WORK_FOR).exists()
 
 
 def in_turns(things: Iterable[Thing], size: int) -> Iterator[list[Thing]]:

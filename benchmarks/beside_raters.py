@@ -15,7 +15,7 @@ from benchmarks.workload import RaterApi, launch_rating, random_scores, write_co
 from tests.local_site import Researcher
 
 THINKING = 0.5  # seconds on average; 32 such raters send as much as 1,900 who take half a minute
-SECONDS = 8  # at least, for each kind of work
+SECONDS = 15  # at least, for each kind of work
 
 
 def _waits(link: str, seed: str, stop: Event) -> list[float]:

@@ -25,11 +25,11 @@ def results(study: Study, with_excluded: bool = False, level: "Level" = "ordinal
 
 def figures(study: Study) -> str:
     """The results page's content. Its thousands of links take long enough to render elsewhere too."""
-    return cached_result("figures", study, lambda: offload(_render, study, results(study)))
+    return cached_result("figures", study, lambda: offload(_render, study))
 
 
 def charts(study: Study) -> dict[str, str]:
-    return cached_result("charts", study, lambda: offload(_draw, study, results(study)))
+    return cached_result("charts", study, lambda: offload(_draw, study))
 
 
 def breakdown(study: Study, column: str) -> dict[str, Any]:
@@ -46,18 +46,19 @@ def _analyse(study: Study, with_excluded: bool, level: "Level" = "ordinal") -> d
     return analyse_study(study, level, with_excluded).as_plain_data()
 
 
-def _render(study: Study, analysis: dict[str, Any]) -> str:
+def _render(study: Study) -> str:
+    analysis = results(study)
     page: dict[str, Any] = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
     page["columns"] = item_columns(study.dataset)
     if excluded := study.raters.exclude(exclusion="").count():
-        page["both"] = {"excluded": excluded, "rows": side_by_side(analysis, _analyse(study, True))}
+        page["both"] = {"excluded": excluded, "rows": side_by_side(analysis, results(study, True))}
     return render_to_string("evaluation/figures.html", page | page_layout(study, analysis))
 
 
-def _draw(study: Study, analysis: dict[str, Any]) -> dict[str, str]:
+def _draw(study: Study) -> dict[str, str]:
     from evaluation.dashboard.charts import study_charts
 
-    return {one.place: one.chart.inline() for one in study_charts(study.pk, study.spec, analysis)}
+    return {one.place: one.chart.inline() for one in study_charts(study.pk, study.spec, results(study))}
 
 
 def _break_down(study: Study, column: str) -> dict[str, Any]:
