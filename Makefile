@@ -12,7 +12,7 @@ run: .venv/installed
 	@exec $(BIN)/empathy-site serve --demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,6 +22,12 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The slow suites go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not {"services", "browser"} & set(item.path.parts[-2:]))
+
+
 @pytest.fixture
 def project(db):
     return default_project()

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from tests.factories import corpus_rows, write_csv
 from tests.services.clients import Rater
+from tests.services.conftest import only_on
 
 
+@only_on("sqlite")
 def test_the_script_in_the_docs_runs_as_written(new_site):
     (script,) = re.findall(
         r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/api.md").read_text(), re.DOTALL

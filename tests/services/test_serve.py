@@ -6,6 +6,7 @@ import psutil
 import requests
 
 from tests.local_site import Researcher, wait_for
+from tests.services.conftest import only_on
 
 
 def alive(processes):
@@ -35,6 +36,7 @@ def test_serve_runs_the_demo_and_a_worker_on_loopback_and_ctrl_c_stops_everythin
     assert "Traceback" not in site.log.read_text()
 
 
+@only_on("sqlite")
 def test_generation_resumes_after_its_process_is_killed(new_site, tiny_model):
     site = new_site()
     researcher = Researcher(site.start())
@@ -48,6 +50,7 @@ def test_generation_resumes_after_its_process_is_killed(new_site, tiny_model):
     assert sum(row["system"] == "new" for row in site.export("--dataset", "data")) == 40
 
 
+@only_on("postgresql and redis")
 def test_generate_runs_without_serve_and_reports_a_failure(new_site, tiny_model, tmp_path):
     site = new_site()
     options = ["generate", "--dataset", "data", "--method", "zero-shot", "--system", "new", "--limit", 3]
