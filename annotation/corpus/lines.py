@@ -17,7 +17,7 @@ def unzipped(name: str, data: bytes) -> Iterator[Text]:
     for path, content in members(name, data, MAX_COLUMNS):
         if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
             raise InputError(
-                f"{quoted(path.name)} is a table. Import tables one at a time, and not in a zip."
+                f"{quoted(path.name)} is a table. Import tables one at a time, under the same dataset name."
             )
         yield path.name, decode(content)
 

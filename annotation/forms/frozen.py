@@ -27,9 +27,9 @@ def rules_field() -> forms.Field:
 
 def assumption_fields(protocol: str) -> dict[str, forms.Field]:
     unit = (
-        "That matters: share won minus share lost, such as 0.15."
+        "The smallest that matters, as share won minus share lost: 0.15, say."
         if protocol == "ab"
-        else "That matters: in points, such as 0.3."
+        else "The smallest that matters, in points: 0.3, say."
     )
     fields: dict[str, forms.Field] = {
         "difference": forms.FloatField(label="Smallest difference", required=False, help_text=unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from annotation.files.table import Table
 from annotation.judgments.roles import ALIASES
 from annotation.names import name_key
 from evaluation.analysis import cells
+from evaluation.analysis.contrasts import possible
 from evaluation.analysis.families import members
 from evaluation.analysis.judgments import Judgments
 from evaluation.analysis.ratings import Mean, mean_scores
@@ -94,7 +95,7 @@ def break_down(judgments: Judgments, column: str, values: Mapping[str, str]) -> 
                 f"fewer than {MIN_ITEMS} items" if test.items < MIN_ITEMS else None
             )
             if not entry["reason"]:
-                tests.append(test)
+                tests.append(replace(test, ci=possible(judgments, member, test.ci)))
                 entries.append(entry)
         alpha = (
             krippendorff_alpha(rows.value, rows.unit, rows.item, "nominal") if own.kind == "cause" else None

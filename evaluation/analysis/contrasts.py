@@ -109,6 +109,15 @@ def overlap(first: Codes, second: Codes) -> bool:
     return 2 * len(np.intersect1d(first, second, assume_unique=True)) >= min(len(first), len(second))
 
 
+def is_share(judgments: Judgments, member: Member) -> bool:
+    return judgments.kind == "ab" or member.criterion == MOST_SUPPORTIVE
+
+
+def possible(judgments: Judgments, member: Member, ci: Interval | None) -> Interval | None:
+    """The interval, cut to what a difference of shares can be."""
+    return (max(ci[0], -1.0), min(ci[1], 1.0)) if ci and is_share(judgments, member) else ci
+
+
 def contrast_family(judgments: Judgments, family: Sequence[Member], provisional: bool) -> list[Contrast]:
     flags = [judgments.is_primary(member.a, member.b, member.criterion) for member in family]
     tests, by_items = [member.test() for member in family], [member.these_raters() for member in family]
@@ -118,7 +127,7 @@ def contrast_family(judgments: Judgments, family: Sequence[Member], provisional:
     interval_level = final_level(judgments.ended_at, True)
     contrasts = []
     for index, member in enumerate(family):
-        test = replace(tests[index], ci=tests[index].interval(interval_level))
+        test = replace(tests[index], ci=possible(judgments, member, tests[index].interval(interval_level)))
         primary, paired = flags[index], member.design == PAIRED
         level = final_level(judgments.ended_at, primary)
         p_adjusted = at_level(adjusted[index], level)
@@ -128,7 +137,7 @@ def contrast_family(judgments: Judgments, family: Sequence[Member], provisional:
             test,
             p_adjusted,
             at_level(by_items[index].p if primary else narrow[index], level),
-            as_share=judgments.kind == "ab" or member.criterion == MOST_SUPPORTIVE,
+            as_share=is_share(judgments, member),
             provisional=provisional,
         )
         contrasts.append(

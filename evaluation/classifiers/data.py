@@ -64,7 +64,8 @@ def split_data(data: Data, seed: int) -> None:
     groups = sorted({example.group for example in parts[TRAIN]}, key=lambda group: draw_rank(seed, group))
     if len(groups) < MIN_GROUPS:
         raise InputError(
-            f"Training needs {MIN_GROUPS} different conversations or posts. {source} has {len(groups)}."
+            f"Training needs {MIN_GROUPS} different conversations, posts or sentences, not {len(groups)} "
+            f"({source})."
         )
     size = round(len(groups) * HELD_OUT_SHARE)
     for number, part in enumerate(part for part in (TEST, VALIDATION) if not parts[part]):

@@ -65,6 +65,8 @@ def _correlation(item: Codes, metric: Values, human: Values, paired: bool) -> Js
     item, metric, human = item[defined], metric[defined], human[defined]
     if len(np.unique(item)) < MIN_ITEMS:
         return {"value": None, "ci": None, "reason": f"fewer than {MIN_ITEMS} items"}
+    if not np.ptp(human):  # mirroring a pair would make up some
+        return {"value": None, "ci": None, "reason": "no variation"}
     if paired:  # which system of a pair comes first is arbitrary, so both orders count
         item, metric, human = np.tile(item, 2), np.append(metric, -metric), np.append(human, -human)
     found = spearman(item, metric, human)

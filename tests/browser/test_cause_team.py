@@ -97,7 +97,7 @@ def test_three_annotators_go_through_all_rounds_to_an_exported_gold_set(site, le
     lead.get_by_role("button", name="Tag the posts without gold").click(timeout=90_000)
     lead.get_by_role("button", name="Show the detector's suggestions").click(timeout=90_000)
     lead.get_by_role("button", name="Open round 3").click()
-    lead.get_by_role("button", name="a3 has left").click()
+    lead.get_by_role("button", name="Take a3 off the team").click()
     for page in pages[:2]:
         page.reload()
         work(page, lambda _, page=page: "a" if page.get_by_text("A detector suggests").count() else "2")

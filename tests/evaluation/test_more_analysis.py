@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 
 from tests.evaluation.test_analyze import CHOICES, RATINGS, analyze, near, scores  # noqa: F401
-from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of
+from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of, write_csv
 
 
 @pytest.mark.parametrize(
@@ -136,3 +136,12 @@ def test_a_studys_breakdown_and_ranking_on_its_pages_and_from_its_export(
     page = researcher.get(f"/studies/{study.pk}/results/breakdown/?by=emotion").text
     assert page.count("<th>&lt;b&gt;glad</th>") == 9
     assert researcher.get(f"/studies/{study.pk}/results/breakdown/?by=mood").status_code == 400
+
+
+def test_an_interval_of_shares_stays_within_what_is_possible(as_json, tmp_path):
+    rows = [
+        [n, rater, "A", "B", "B" if (rater, n % 12) == ("y", 0) else "A"] for n in range(24) for rater in "xy"
+    ]
+    path = write_csv(tmp_path / "a.csv", [["item_id", "rater", "system_a", "system_b", "winner"], *rows])
+    (found,) = as_json("analyze", path)["preferences"]
+    assert found["ci"][0] < found["difference"] < found["ci"][1] == 1
