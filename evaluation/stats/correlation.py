@@ -3,7 +3,7 @@
 import numpy as np
 
 from evaluation.stats.basics import NEGLIGIBLE, Codes, Values, combine, midranks
-from evaluation.stats.resampling import Estimate, estimate, ratio, resampled_sums
+from evaluation.stats.resampling import Estimate, estimate, in_lots, ratio, resampled_sums
 
 
 def spearman(item: Codes, x: Values, y: Values) -> Estimate:
@@ -11,7 +11,7 @@ def spearman(item: Codes, x: Values, y: Values) -> Estimate:
     if len(x) < 2:
         return Estimate(None, None)
     x, y = (midranks(values.round(10)) / len(values) - 0.5 for values in (x, y))
-    item = combine(item)
+    item = in_lots(combine(item))
     moments = np.stack([np.bincount(item, part) for part in (np.ones(len(x)), x, y, x * x, y * y, x * y)], 1)
     sums = resampled_sums(moments.astype(float))
     mean_x, mean_y, xx, yy, xy = (sums[:, 1:] / sums[:, :1]).T

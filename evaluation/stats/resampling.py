@@ -10,6 +10,7 @@ from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Values
 
 RESAMPLES = 2000
 MOST_LOTS = 3000
+DRAWN_AT_ONCE = 50_000  # few enough to stay in the processor's cache
 AT_ONCE = 2_000_000  # weights in memory
 
 
@@ -40,8 +41,9 @@ def unit_weights(units: int, resamples: int = RESAMPLES, seed: int = 0) -> Itera
     """First the sample itself, then its resamples. The same seed pairs the systems that are compared."""
     yield np.ones(units)
     random = np.random.default_rng(seed)
-    for _ in range(resamples):
-        yield drawn_counts(random, units, 1)[0]
+    step = max(1, DRAWN_AT_ONCE // units)
+    for start in range(0, resamples, step):
+        yield from drawn_counts(random, units, min(step, resamples - start))
 
 
 def resampled_sums(counts: Values, resamples: int = RESAMPLES, seed: int = 0) -> Values:

@@ -9,7 +9,9 @@ SUITES = [
     *(f"evaluation/test_{name}.py" for name in ("ablation", "looks", "prelaunch", "judges", "large_studies")),
 ]
 # These ask nothing new of a database.
-LEFT_OUT = "not (test_reading or test_layouts or test_utterances or schemathesis or trained_detector)"
+LEFT_OUT = (
+    "not (test_reading or test_layouts or test_utterances or schemathesis or trained_detector or every_role)"
+)
 
 
 def test_the_suites_that_use_a_database_pass_on_postgresql_too(new_postgres_database, pytestconfig):
