@@ -8,12 +8,14 @@ from django.http import FileResponse, HttpResponse
 from django_filters import CharFilter, ChoiceFilter
 
 from annotation.errors import InputError
+from annotation.models import Study
 from annotation.views.downloads import download
 from empathy_site.api.datasets import TableQuery
 from empathy_site.api.operations import DOCUMENT, FILE, get, operation, post
 from empathy_site.api.resources import Filters, Resource, Shown, by_id
 from evaluation.judges import settings as judging
 from evaluation.judges.jobs import export_judge
+from evaluation.judges.work import assessment
 from evaluation.scoring import datasets as scoring
 from evaluation.scoring import work
 from generation.jobs import states, views
@@ -71,7 +73,10 @@ class Jobs(Resource):
         """What the matching command prints with `--format json`, and the `provenance`."""
         if _finished(job).kind == scoring.KIND:
             return work.document(job)
-        return {**job.result, "provenance": job.provenance}
+        found = {**job.result, "provenance": job.provenance}
+        if job.kind == judging.KIND:
+            found |= assessment(Study.objects.get(pk=job.spec["study"]), job.pk)
+        return found
 
     @get(FILE)
     def export(self, job: Job, query: TableQuery) -> FileResponse:

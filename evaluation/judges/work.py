@@ -12,7 +12,11 @@ from generation.models import Job
 
 def assessments(study: Study) -> list[dict[str, Any]]:
     done = judges_of(study).filter(state=Job.State.DONE).values_list("pk", flat=True)
-    return [cached_result(f"judge-{job}", study, partial(offload, _assess, study, job)) for job in done]
+    return [assessment(study, job) for job in done]
+
+
+def assessment(study: Study, job: int) -> dict[str, Any]:
+    return cached_result(f"judge-{job}", study, partial(offload, _assess, study, job))
 
 
 def _assess(study: Study, job: int) -> dict[str, Any]:
