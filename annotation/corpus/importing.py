@@ -36,7 +36,9 @@ def import_corpus(project: Project, name: str, parsed: ParsedFile, kind: str = "
     name = required_name(name, "Dataset")
     if existing := project.datasets.filter(name=name, ready=True).first():
         return Imported(existing, *extend(existing, parsed))
-    project.datasets.filter(ready=False, studies=None, created__lt=timezone.now() - ABANDONED_AFTER).delete()
+    hidden = project.datasets.filter(ready=False, studies=None)
+    for abandoned in hidden.filter(created__lt=timezone.now() - ABANDONED_AFTER):
+        remove(abandoned)
     dataset = Dataset.objects.create(project=project, name=name, kind=kind or parsed.likely_kind)
     try:
         systems = {

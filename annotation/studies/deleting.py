@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.corpus.storing import ABANDONED_AFTER
+from annotation.corpus import storing
 from annotation.errors import InputError, listed
 from annotation.models import Assignment, Dataset, Decision, Judgment, Study, Unit
 from annotation.models.projects import new_token
@@ -39,10 +39,13 @@ def remove(study: Study) -> None:
     with transaction.atomic():
         study.events.exclude(rater=None).delete()  # they can say why a person was excluded
         study.delete()
-        Dataset.objects.filter(pk=study.dataset_id, ready=False).delete()
+    if unshown := Dataset.objects.filter(pk=study.dataset_id, ready=False).first():
+        storing.remove(unshown)
 
 
 def remove_abandoned_studies() -> None:
     """What a killed import or deletion left hidden."""
-    for study in Study._base_manager.filter(state=IMPORTING, created__lt=timezone.now() - ABANDONED_AFTER):
+    for study in Study._base_manager.filter(
+        state=IMPORTING, created__lt=timezone.now() - storing.ABANDONED_AFTER
+    ):
         remove(study)

@@ -10,13 +10,13 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
-from annotation.corpus.storing import BATCH, insert_new
+from annotation.corpus.storing import BATCH, insert_new, remove
 from annotation.models import Assignment, Dataset, Judgment, Project, Rater, Round, Study, System, Unit
 from annotation.models.projects import new_token
 from annotation.models.studies import IMPORTING
 from annotation.names import REFERENCE
 from annotation.pacing import in_turns
-from annotation.studies.deleting import remove
+from annotation.studies import deleting
 from annotation.studies.spec import LOOKS
 from evaluation.importing.checking import Checked
 from evaluation.importing.drafts import counts, flags, moment, plain
@@ -55,9 +55,9 @@ def store(project: Project, name: str, checked: Checked, dataset: Dataset, sourc
             )
     except BaseException:
         if study:
-            remove(study)
+            deleting.remove(study)
         elif new and dataset.pk:
-            dataset.delete()
+            remove(dataset)
         raise
     return Study.objects.get(pk=study.pk)
 
