@@ -7,14 +7,12 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from django.db import IntegrityError
-from pydantic import field_validator
 
 from annotation import audit
 from annotation.corpus.filters import Settings
 from annotation.errors import InputError, counted, listed, quoted
-from annotation.files.text import read_bytes
 from annotation.judgments.layouts import File, named, read_judgments
-from annotation.judgments.roles import ROLES, Tidy
+from annotation.judgments.roles import Tidy
 from annotation.models import Dataset, Project, Study
 from annotation.names import MAX_NAME, Name, Text, required_name
 
@@ -27,13 +25,6 @@ class Options(Settings):
     map: dict[Text, Text] = {}  # column: role
     scale: list[Name] = []  # labels from low to high; for A/B, those of the first, a tie and the second
     labels: list[Name] = []  # of the spans that count; all when empty
-
-    @field_validator("map")
-    @classmethod
-    def _known_roles(cls, chosen: dict[str, str]) -> dict[str, str]:
-        if unknown := [role for role in chosen.values() if role not in ROLES]:
-            raise ValueError(f"{listed(unknown)} is not a role. The roles are {', '.join(ROLES)}")
-        return chosen
 
 
 @dataclass(frozen=True)
@@ -76,6 +67,16 @@ def _new_dataset(project: Project, name: str, checked: "Checked") -> Dataset:
     return Dataset(project=project, name=next(one for one in names if one not in taken), kind=kind)
 
 
+def _digest(files: Sequence[File], table: Tidy, options: Options) -> str:
+    """Of the files, in any order, and of how they were read. Stored studies hold it, so it cannot change."""
+    contents = []
+    for _, path in map(named, files):
+        with path.open("rb") as file:
+            contents.append(hashlib.file_digest(file, "sha256").hexdigest())
+    roles = sorted((column, role) for column, role, _ in table.sheet)
+    return hashlib.sha256(repr([sorted(contents), roles, options.scale, options.labels]).encode()).hexdigest()
+
+
 def import_judgments(
     project: Project,
     files: Sequence[File],
@@ -87,15 +88,12 @@ def import_judgments(
     from evaluation.importing.storing import store
 
     name, options = required_name(name, "Study"), options or Options()
-    own = sorted(hashlib.sha256(read_bytes(path, one)).hexdigest() for one, path in map(named, files))
     table = read_judgments(files, options.map, options.labels)
-    roles = sorted((column, role) for column, role, _ in table.sheet)
-    digest = hashlib.sha256(repr([own, roles, options.scale, options.labels]).encode()).hexdigest()
-    taken = InputError(f"This project already has another study called {quoted(name)}. Choose a new name.")
+    digest = _digest(files, table, options)
     if known := project.studies.filter(name=name).first():
         if known.imported and known.imported["digest"] == digest:
             return ImportedStudy(known)
-        raise taken
+        raise InputError(f"This project already has another study called {quoted(name)}. Choose a new name.")
     checked, dataset = checked_for(project, table, options)
     dataset = dataset or _new_dataset(
         project, required_name(options.dataset.strip() or name, "Dataset"), checked
