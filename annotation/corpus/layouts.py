@@ -9,20 +9,23 @@ from typing import IO
 from annotation.corpus import lines, logs, messages, threads
 from annotation.corpus.parsing import ALIASES
 from annotation.corpus.utterances import UTTERANCE_COLUMNS, as_items
+from annotation.errors import counted
 from annotation.files.delimited import SEPARATORS
 from annotation.files.grids import HEADER_ROWS
 from annotation.files.reading import as_table, read_table
 from annotation.files.spool import Spool
 from annotation.files.table import Table, header_key, vocabulary
 from annotation.files.text import decode, read_bytes
+from annotation.names import MAX_NAME
 
-TOGETHER = "outputs.zip"  # stands for several files
 
-
-def pack(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
+def pack(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> str:
+    """Several files as one zip, whose path must end in .zip. Returns what to call them in messages."""
     with zipfile.ZipFile(target, "w") as archive:
         for number, (name, content) in enumerate(files):
             archive.writestr(f"{number}/{name}", content)
+        first, *others = archive.namelist()
+    return f"{Path(first).name[:MAX_NAME]} and {counted(len(others), 'other file')}"
 
 
 def _has_header(text: str, names: set[str]) -> bool:
@@ -38,7 +41,7 @@ def read_corpus_table(
     ids = vocabulary(
         {"item_id": ALIASES["item_id"]}, (column for column in chosen if chosen[column] == "item_id")
     )
-    if (suffix := Path(name).suffix.lower()) == ".zip":
+    if ".zip" in (suffix := Path(name).suffix.lower(), path.suffix):
         return lines.by_line(name, list(lines.unzipped(name, read_bytes(path, name))))
     names = vocabulary(ALIASES, [*chosen, *known])
     if suffix in (".txt", ".log", ".out"):

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 
-from annotation.errors import InputError, counted, quoted
+from annotation.errors import InputError, counted, listed, quoted
 from annotation.files.archives import members
 from annotation.files.building import MAX_COLUMNS, checked
 from annotation.files.table import Table
@@ -11,15 +11,22 @@ from annotation.files.text import decode
 
 Text = tuple[str, str]  # a file's name, and what it holds
 COLUMNS = {"src": "context", "source": "context", "contexts": "context", "refs": "reference"}
+TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 
 
 def unzipped(name: str, data: bytes) -> Iterator[Text]:
+    tables = []
     for path, content in members(name, data, MAX_COLUMNS):
-        if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
-            raise InputError(
-                f"{quoted(path.name)} is a table. Import tables one at a time, under the same dataset name."
-            )
-        yield path.name, decode(content)
+        if path.suffix.lower() in TABLES:
+            tables.append(path.name)
+        else:
+            yield path.name, decode(content)
+    if tables:
+        raise InputError(
+            f"{listed(tables)} {'is a table' if len(tables) == 1 else 'are tables'}, and only text files "
+            "with a line per item can come together or in a zip. Import tables one at a time, under the same "
+            "dataset name: each adds what the dataset lacks."
+        )
 
 
 def by_line(name: str, files: Sequence[Text]) -> Table:

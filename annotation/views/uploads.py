@@ -28,10 +28,8 @@ ROLE_LABELS = {
 
 @require_POST
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
-    project = project_for(request, pk)
-    if not (files := request.FILES.getlist("file")):
-        raise InputError("Choose a file to upload.")
-    return redirect("preview_upload", uploads.receive(project, *files).pk)
+    received = uploads.receive(project_for(request, pk), *request.FILES.getlist("file"))
+    return redirect("preview_upload", received.pk)
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.corpus.uploads import discard
 from annotation.errors import InputError
-from annotation.judgments.layouts import UnmappedError, read_judgments
+from annotation.judgments.layouts import File, UnmappedError, read_judgments
 from annotation.models import Upload
 from annotation.studies.spec import ImportedSpec
 from evaluation.importing.studies import ImportedStudy, Options, checked_for, import_judgments
@@ -39,11 +39,17 @@ class Preview:
     rows: list[list[Any]] = field(default_factory=list)
 
 
+def _files(upload: Upload) -> list[File]:
+    """The reader knows a zip by its name, and several files are kept as one."""
+    path = Path(upload.file.path)
+    return [(upload.name + path.suffix, path)]
+
+
 def preview(upload: Upload, options: Options) -> Preview:
     """As much as can be read, and the error that stopped the rest."""
     shown = Preview(spans=bool(options.labels))
     try:
-        table = read_judgments([(upload.name, Path(upload.file.path))], options.map, options.labels)
+        table = read_judgments(_files(upload), options.map, options.labels)
         shown.columns, shown.spans = list(table.sheet), not table.sheet
         checked = checked_for(upload.project, table, options)[0]
     except InputError as error:
@@ -61,6 +67,6 @@ def preview(upload: Upload, options: Options) -> Preview:
 
 
 def confirm(upload: Upload, name: str, options: Options, actor: str) -> ImportedStudy:
-    done = import_judgments(upload.project, [(upload.name, Path(upload.file.path))], name, options, actor)
+    done = import_judgments(upload.project, _files(upload), name, options, actor)
     discard(upload)
     return done

@@ -63,10 +63,8 @@ ROLE_GROUPS = {
 
 @require_POST
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
-    project = project_for(request, pk)
-    if not (files := request.FILES.getlist("file")):
-        raise InputError("Choose a file to upload.")
-    return redirect("preview_judgments", receive(project, *files, together="judgments.zip").pk)
+    received = receive(project_for(request, pk), *request.FILES.getlist("file"))
+    return redirect("preview_judgments", received.pk)
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponse:

@@ -39,6 +39,23 @@ def test_a_preview_stores_nothing_and_lets_columns_be_mapped(researcher, project
     assert not Upload.objects.exists()
 
 
+def test_mending_a_mapping_keeps_the_guess_that_items_are_posts(researcher, project):
+    url = upload(researcher, project, b"No.,post,reply\n1,Hello there,Hi\n")
+    assert 'name="kind"' not in researcher.get(url).text
+    assert 'value="posts" selected' in researcher.post(url, {"column": "No.", "role": "item_id"}).text
+
+
+def test_several_files_go_by_their_own_names(researcher, project):
+    def preview(*names):
+        files = [SimpleUploadedFile(name, b"one\ntwo\n") for name in names]
+        return researcher.post(f"/projects/{project.pk}/upload/", {"file": files}, follow=True).text
+
+    refused = preview("a.csv", "b.csv")
+    assert "Preview of a.csv and 1 other file" in refused
+    assert "“a.csv”, “b.csv” are tables" in refused and ".zip" not in refused
+    assert "2 items in 2 rows" in preview("context.txt", "ours.txt")
+
+
 def test_browsing_searches_pages_and_saves_a_sample(researcher, project):
     url = make_dataset(project, corpus_rows(45)).get_absolute_url()
     assert len(researcher.get(url, {"page": 3}).context["views"]) == 5

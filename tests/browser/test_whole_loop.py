@@ -77,7 +77,7 @@ def test_import_generate_score_three_studies_and_their_results(
     page.get_by_label("Upload items and responses").set_input_files(
         write_csv(tmp_path / "run.csv", corpus_rows(30, 2))
     )
-    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Preview").first.click()
     expect(page.get_by_text("30 items in 30 rows")).to_be_visible()
     page.get_by_role("button", name="Import").click()
 

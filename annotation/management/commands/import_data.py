@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.corpus.importing import import_corpus
-from annotation.corpus.layouts import TOGETHER, pack, read_corpus_table
+from annotation.corpus.layouts import pack, read_corpus_table
 from annotation.corpus.parsing import IGNORE, ROLES, parse_corpus
 from annotation.errors import listed
 from annotation.files.text import read_bytes
@@ -36,11 +36,11 @@ class Command(SiteCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         mapping = options.mapping(given, ROLES)
         with tempfile.TemporaryDirectory() as folder:
-            path, *others = given["files"]
+            (path, *others), name = given["files"], ""
             if others:
-                with (path := Path(folder, TOGETHER)).open("wb") as target:
-                    pack(((one.name, read_bytes(one, one.name)) for one in given["files"]), target)
-            parsed = parse_corpus(read_corpus_table(path, mapping, all_replies=given["all_replies"]), mapping)
+                with (path := Path(folder, "files.zip")).open("wb") as target:
+                    name = pack(((one.name, read_bytes(one, one.name)) for one in given["files"]), target)
+            parsed = parse_corpus(read_corpus_table(path, mapping, name, given["all_replies"]), mapping)
         added = import_corpus(options.find_project(given), given["dataset"], parsed, given["kind"])
         if ignored := [
             c for c, role in zip(parsed.table.columns, parsed.roles, strict=True) if role == IGNORE
