@@ -47,4 +47,7 @@ def preset_values(kind: type[BaseModel], preset: str) -> dict[str, Any]:
 
 
 def configure(kind: type[Kind], preset: str, changes: Mapping[str, Any]) -> Kind:
+    """A preset's model is a local one, so its name is never sent to an address."""
+    if "api" in kind.model_fields and changes.get("api") and "model" not in changes:
+        raise InputError("With api, give model too: the chat model's name at that address.")
     return validated(kind, {**preset_values(kind, preset), **changes})

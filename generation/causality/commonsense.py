@@ -18,6 +18,7 @@ WANT, REACT, INTENT = "xWant", "xReact", "xIntent"
 RESULTS = 5
 CHAT_TOKENS = 40
 Query = tuple[str, str]  # a text, and a relation
+Inferred = dict[Query, list[str]]
 
 ASKED = {
     WANT: ("what the speaker probably wants next", "to rest; to tell a friend; to try again tomorrow"),
@@ -43,6 +44,8 @@ class Knowledge(ChatLimits):
 
     def with_source(self, project: Project, chat: ChatModel | None) -> Self:
         source: str = self.commonsense
+        if source in ("auto", "chat") and self.commonsense_api and not self.commonsense_model:
+            raise InputError("With commonsense_api, give commonsense_model too: its name at that address.")
         if source == "auto":
             trained = self.commonsense_number or models_of(project).filter(task=TASK).exists()
             named = "chat" if self.commonsense_api else "checkpoint"
@@ -73,9 +76,7 @@ def cleaned(phrases: Iterable[str]) -> list[str]:
     return list(found.values())[:RESULTS]
 
 
-def infer(
-    knowledge: Knowledge, project: Project, queries: Iterable[Query], progress: Progress
-) -> dict[Query, list[str]]:
+def infer(knowledge: Knowledge, project: Project, queries: Iterable[Query], progress: Progress) -> Inferred:
     """No text is inferred twice for a dataset. `knowledge` must have its source."""
     queries, stage = list(dict.fromkeys(queries)), "Inferring commonsense"
     if knowledge.commonsense == "chat":
@@ -103,7 +104,7 @@ def _as_question(query: Query) -> Question:
 
 def _from_chat(
     knowledge: Knowledge, queries: Sequence[Query], asking: Asking, progress: Progress
-) -> dict[Query, list[str]]:
+) -> Inferred:
     limits = knowledge.model_dump(include=set(ChatLimits.model_fields))
     chat = Chat(
         ChatModel(model=knowledge.commonsense_model, api=knowledge.commonsense_api, **limits), progress

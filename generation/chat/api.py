@@ -24,7 +24,7 @@ ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 def key_for(address: str) -> str:
     """OpenAI's key goes only to the address that it is for. A local server takes any."""
-    own = address == os.environ.get("OPENAI_BASE_URL", OPENAI).rstrip("/")
+    own = address == (os.environ.get("OPENAI_BASE_URL") or OPENAI).rstrip("/")
     return (own and os.environ.get("OPENAI_API_KEY")) or os.environ.get("EMPATHY_API_KEY") or "none"
 
 

@@ -131,3 +131,20 @@ def test_a_key_goes_only_to_its_own_address_and_is_never_stored(generate_with, c
         generate_with(system="other", k=3)
     assert chat_server.requests[-1]["key"] == "Bearer for-openai-alone"
     assert "for-openai" not in str([*Job.objects.values(), *Job.objects.values("log__text")])
+
+
+def test_an_empty_base_url_is_none(monkeypatch):
+    from generation.chat.api import OPENAI, key_for
+
+    monkeypatch.setenv("OPENAI_API_KEY", "for-openai-alone")
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    assert key_for(OPENAI) == "for-openai-alone"
+
+
+def test_an_address_needs_its_models_name(generate_with, command, chat_server):
+    where = ["--dataset", "ed", "--method", "few-shot", "--system", "new"]
+    with pytest.raises(CommandError, match="With api, give model too"):
+        command("generate", *where, f"--set=api={chat_server.url}")
+    with pytest.raises(CommandError, match="With commonsense_api, give commonsense_model too"):
+        generate_with("few-shot-causality", commonsense_api=chat_server.url)
+    assert not Job.objects.exists()
