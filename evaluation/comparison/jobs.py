@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from annotation.bulk import in_parts
 from annotation.corpus.filters import ItemFilter, Selection
 from annotation.corpus.selecting import answered_by, matching, select_items, splits
 from annotation.corpus.splits import TRAIN
 from annotation.errors import InputError, listed
-from annotation.models import Dataset, Response
+from annotation.models import Dataset
 from annotation.names import REFERENCE
 from evaluation.comparison import published
+from evaluation.comparison.requests import requests_of
 from evaluation.comparison.spec import CHAT_METHODS, ComparisonSpec
 from evaluation.comparison.tables import paper_tables
 from evaluation.experiments import draft_once, own_sample, require_free_name
@@ -24,18 +24,15 @@ from evaluation.scoring.spec import ScoringSpec
 from generation.causality.atomic import Commonsense, read_rows
 from generation.causality.commonsense import Knowledge
 from generation.causality.retrieval import references_in
-from generation.causality.t5_training import T5_RECIPES, training_requests
-from generation.chat.base import Requests, token_count
+from generation.causality.t5_training import T5_RECIPES
+from generation.chat.base import token_count
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job, job_data, stored_spec
 from generation.jobs.steps import run_step
-from generation.methods.base import inputs_of
-from generation.methods.few_shot import FewShot, FewShotCausality, about_reply, about_user
 from generation.methods.registry import METHODS
 from generation.models import Job
 from generation.presets import configure, settings_for
 from generation.runs import RunSpec, create_run
-from generation.training.recipe import Material
 
 KIND = "comparison"
 WANTED = ["bleu", "distinct", "length", "bertscore", "emotion", "epitome", "perplexity", "reasoning"]
@@ -58,8 +55,8 @@ def create_comparison(
     )
     if not atomic:
         chosen.with_source(dataset.project, chosen)
-    elif (
-        chosen.commonsense not in ("auto", "trained") or chosen.commonsense_model or chosen.commonsense_number
+    elif chosen.commonsense not in ("auto", "trained") or any(
+        [chosen.commonsense_model, chosen.commonsense_api, chosen.commonsense_number]
     ):
         raise InputError(
             "The ATOMIC rows are for training a commonsense model. Give them or name one, not both."
@@ -89,25 +86,22 @@ def perform(attempt: Attempt) -> None:
         spec.settings.commonsense, spec.settings.commonsense_number = "trained", trained.pk
     settings = spec.settings.with_source(job.project, spec.settings)
     # A model that someone trains meanwhile must not change the source between two steps.
-    shared = settings.model_dump() | attempt.provenance.setdefault(
-        "knowledge", settings.model_dump(include=set(Knowledge.model_fields))
-    )
+    knowledge = settings.model_dump(include=set(Knowledge.model_fields))
+    settings = settings.model_copy(update=attempt.provenance.setdefault("knowledge", knowledge))
 
     runs = {}
     for label, (key, k) in spec.runs().items():
-        own = shared | {"k": k}
-        if kind := T5_RECIPES.get(key):
-            training = settings_for(kind, shared | settings.t5_settings() | {"seed": items.seed})
-            create = partial(
-                _first_job, kind.model_validate(training), Material(job.project, dataset=dataset), job.queue
-            )
+        own = settings.model_dump() | {"k": k}
+        if key in T5_RECIPES:
+            create = partial(settings.t5_recipe(key, items.seed).job_for, dataset, job.queue)
             own["trained"] = run_step(attempt, f"Train {key}", create).pk
         run = RunSpec(
             system=spec.system(label), method=key, settings=settings_for(METHODS[key], own), selection=items
         )
         runs[label] = run_step(attempt, f"Generate {label}", partial(create_run, dataset, run))
 
-    names = {label: spec.system(label) for label in runs} | _baselines(dataset, items)
+    baselines, lacking = _baselines(dataset, items)
+    names = {label: spec.system(label) for label in runs} | baselines
     boards = {}
     for view, title in VIEWS.items():
         part = items.model_copy(update={"filter": ItemFilter(turns="" if view == "all" else view)})
@@ -117,59 +111,33 @@ def perform(attempt: Attempt) -> None:
     result: dict[str, Any] = paper_tables(spec, names, runs, boards) | {
         "studies": _draft_studies(dataset, spec, names)
     }
-    if lacking := [
-        label for label in published.BASELINES if label in dataset.system_ids() and label not in names
-    ]:
+    if lacking:
         result["notes"].append(f"Left out, for lacking a response to some of these items: {listed(lacking)}.")
     with attempt.finishing(result):
         job.bundles.all().delete()
 
 
 def count(attempt: Attempt) -> None:
-    """The chat model's part of a whole comparison, found without asking it."""
-    dataset, stored = attempt.job.dataset, dict(attempt.job.spec)
-    assert dataset
-    source = {"commonsense": "trained"} if stored.pop("trains_commonsense") else {}
+    job, stored = attempt.job, dict(attempt.job.spec)
+    assert job.dataset
+    trains_commonsense = stored.pop("trains_commonsense")
     spec = ComparisonSpec.model_validate(stored)
-    settings = (
-        spec.settings.model_copy(update=source)
-        if source
-        else spec.settings.with_source(dataset.project, spec.settings)
-    )
-    shared, found = settings.model_dump() | {"seed": spec.selection.seed}, Requests()
-    inputs = list(inputs_of(dataset, attempt.job.items).values())
-    for key, k in spec.runs().values():
-        if recipe := T5_RECIPES.get(key):
-            found |= training_requests(
-                dataset, recipe.model_validate(settings_for(recipe, shared | settings.t5_settings()))
-            )
-        if key == "t5-user":
-            found |= settings.requests_for(query for one in inputs for query in about_user(one))
-        elif key != "t5":
-            kind = FewShot if key == FewShot.key else FewShotCausality
-            found |= kind.model_validate(settings_for(kind, shared | {"k": k})).requests(
-                dataset, inputs, attempt
-            )
-    if FewShotCausality.key in spec.methods:  # its reasoning is scored against inferences from the references
-        references = Response.objects.filter(system__name=REFERENCE).values_list("text", flat=True)
-        texts = (text for part in in_parts(attempt.job.items) for text in references.filter(item__in=part))
-        found |= settings.requests_for(query for text in texts for query in about_reply(text))
-    attempt.finish(token_count(found))
+    if trains_commonsense:
+        spec.settings.commonsense = "trained"
+    else:
+        spec.settings = spec.settings.with_source(job.project, spec.settings)
+    attempt.finish(token_count(requests_of(job.dataset, spec, job.items, attempt)))
 
 
-def _first_job(recipe: Any, material: Material, queue: str) -> Job:
-    job: Job = recipe.create_jobs(material, queue)[0]
-    return job
-
-
-def _baselines(dataset: Dataset, items: Selection) -> dict[str, str]:
-    """The paper's baselines, where the dataset has their responses to every item."""
+def _baselines(dataset: Dataset, items: Selection) -> tuple[dict[str, str], list[str]]:
+    """Of the paper's baselines in the dataset: those that answered every item, by label, and the others."""
     known = {name.casefold(): (name, pk) for name, pk in dataset.system_ids().items()}
     pool = matching(dataset, items)
     found = {label: known[label.casefold()] for label in published.BASELINES if label.casefold() in known}
-    return {
+    whole = {
         label: name for label, (name, pk) in found.items() if answered_by(pool, [pk]).count() == pool.count()
     }
+    return whole, [name for label, (name, _) in found.items() if label not in whole]
 
 
 def _scoring(dataset: Dataset, spec: ComparisonSpec, systems: list[str], items: Selection) -> ScoringSpec:

@@ -11,7 +11,7 @@ from generation.causality.t5_training import T5_RECIPES, T5Recipe
 from generation.chat.base import ChatModel
 from generation.locations import Location
 from generation.methods.few_shot import FewShot, FewShotCausality
-from generation.presets import among
+from generation.presets import among, settings_for
 
 CHAT_METHODS = [FewShot.key, FewShotCausality.key]
 ALL_METHODS = [*CHAT_METHODS, *T5_RECIPES]
@@ -40,8 +40,10 @@ class Comparison(Knowledge, ChatModel):
         None, ge=1, title="BERTScore layer", description="By default the usual one."
     )
 
-    def t5_settings(self) -> dict[str, Any]:
-        return {name.removeprefix(T5_PREFIX): value for name, value in self if name.startswith(T5_PREFIX)}
+    def t5_recipe(self, key: str, seed: int) -> T5Recipe:
+        own = {name.removeprefix(T5_PREFIX): value for name, value in self if name.startswith(T5_PREFIX)}
+        kind = T5_RECIPES[key]
+        return kind.model_validate(settings_for(kind, self.model_dump() | own | {"seed": seed}))
 
 
 class ComparisonSpec(Settings):

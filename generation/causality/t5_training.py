@@ -14,13 +14,13 @@ from annotation.corpus.turns import turns
 from annotation.errors import InputError
 from annotation.models import Dataset
 from generation.causality import prompts
-from generation.causality.commonsense import Knowledge, Query, infer
+from generation.causality.commonsense import Inferred, Knowledge, Query, infer
+from generation.causality.queries import about_reply, about_user
 from generation.causality.retrieval import references_in
 from generation.chat.base import Requests
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job
 from generation.methods.base import Input
-from generation.methods.few_shot import Inferred, about_reply, about_user
 from generation.models import Job
 from generation.trained import store_model
 from generation.training.recipe import Material, Trainer
@@ -46,7 +46,8 @@ class T5Recipe(Trainer):
     }
     tasks = {key: "T5"}
     takes_dataset = True
-    encoders: ClassVar[int] = 1
+    reads_user: ClassVar[bool] = False  # what the user wants and feels
+    reads_system: ClassVar[bool] = False  # the system's intent and reaction
 
     epochs: int = Field(
         1, ge=1, le=1000, description="The one with the lowest validation perplexity is kept."
@@ -58,10 +59,13 @@ class T5Recipe(Trainer):
     pretrained: bool = Field(True, title="Start from pretrained weights; the paper starts at random")
 
     def create_jobs(self, material: Material, queue: str) -> list[Job]:
-        references_in(dataset := material.only_dataset(self.key), TRAIN)
+        return [self.job_for(material.only_dataset(self.key), queue)]
+
+    def job_for(self, dataset: Dataset, queue: str) -> Job:
+        references_in(dataset, TRAIN)
         settled = self.with_source(dataset.project, None) if isinstance(self, Knowledge) else self
         spec, title = {"method": self.key, "settings": settled.model_dump()}, f"Train: {self.tasks[self.key]}"
-        return [create_job(dataset.project, queue, dataset=dataset, kind=KIND, title=title, spec=spec)]
+        return create_job(dataset.project, queue, dataset=dataset, kind=KIND, title=title, spec=spec)
 
 
 class T5UserRecipe(Knowledge, T5Recipe):
@@ -69,7 +73,7 @@ class T5UserRecipe(Knowledge, T5Recipe):
     title = "T5 model with user causality"
     summary = "A second encoder reads what the user wants and feels."
     tasks = {key: "T5 with user causality"}
-    encoders = 2
+    reads_user = True
 
 
 class T5UserSystemRecipe(T5UserRecipe):
@@ -79,19 +83,19 @@ class T5UserSystemRecipe(T5UserRecipe):
         "A third encoder reads the reply's intent and feeling, which a chat model reasons out at test time."
     )
     tasks = {key: "T5 with user and system causality"}
-    encoders = 3
+    reads_system = True
 
 
 T5_RECIPES: dict[str, type[T5Recipe]] = {one.key: one for one in (T5Recipe, T5UserRecipe, T5UserSystemRecipe)}
 
 
 def encoder_texts(
-    one: Input, encoders: int, inferred: Inferred, intent: str = "", reaction: str = ""
+    one: Input, kind: type[T5Recipe], inferred: Inferred, intent: str = "", reaction: str = ""
 ) -> list[str]:
     texts = [prompts.transcript(one.turns)]
-    if encoders > 1:
+    if kind.reads_user:
         texts.append(prompts.user_knowledge(*map(inferred.__getitem__, about_user(one))))
-    if encoders > 2:
+    if kind.reads_system:
         texts.append(prompts.system_knowledge(intent or "unknown", reaction or "unknown"))
     return list(map(prompts.one_line, texts))
 
@@ -127,7 +131,7 @@ def _queries(recipe: T5Recipe, rows: Sequence[Row]) -> list[Query]:
     return [
         query
         for one, reply, _ in rows
-        for query in about_user(one) + about_reply(reply) * (recipe.encoders > 2)
+        for query in about_user(one) + about_reply(reply) * recipe.reads_system
     ]
 
 
@@ -144,7 +148,7 @@ def _exchanges(attempt: Attempt, recipe: T5Recipe, rows: Sequence[Row]) -> list[
     if isinstance(recipe, Knowledge):
         inferred = infer(recipe, attempt.job.project, _queries(recipe, rows), attempt)
     return [
-        Exchange(encoder_texts(one, recipe.encoders, inferred, *reasons), reply, emotion)
+        Exchange(encoder_texts(one, type(recipe), inferred, *reasons), reply, emotion)
         for one, reply, emotion in rows
         for reasons in [["; ".join(inferred.get(query, [])) for query in about_reply(reply)]]
     ]
@@ -165,7 +169,8 @@ def perform(attempt: Attempt) -> None:
     emotions = Counter(one.emotion for one in train if one.emotion)
     source = attempt.locate(recipe.model)
     attempt.begin("Loading the model")
-    network = Network.untrained(source, recipe.pretrained, recipe.encoders, sorted(emotions), recipe.seed)
+    encoders = 1 + recipe.reads_user + recipe.reads_system
+    network = Network.untrained(source, recipe.pretrained, encoders, sorted(emotions), recipe.seed)
 
     def loss(indexes: Sequence[int]) -> Any:
         replies, _, felt, _ = network.losses([train[index] for index in indexes])
@@ -189,7 +194,7 @@ def perform(attempt: Attempt) -> None:
         attempt, Objective(network, lengths, loss, lambda: measure()[:2], "perplexity", -1), recipe
     )
     _, perplexity, named = measure()
-    leak = ", given intents inferred from the references themselves" * (recipe.encoders > 2)
+    leak = ", given intents inferred from the references themselves" * recipe.reads_system
     figures = [["Validation perplexity", f"{perplexity:.1f}{leak}"]]
     if emotions and (
         known := [(one.emotion, name) for one, name in zip(held, named, strict=True) if one.emotion]

@@ -10,7 +10,8 @@ from annotation.corpus.splits import TRAIN
 from annotation.models import Dataset
 from annotation.names import Text
 from generation.causality import prompts
-from generation.causality.commonsense import INTENT, REACT, WANT, Knowledge, Query, infer
+from generation.causality.commonsense import Inferred, Knowledge, Query, infer
+from generation.causality.queries import about_reply, about_user
 from generation.causality.retrieval import Example, Retrieval, references_in, retrieve
 from generation.chat.base import (
     Asking,
@@ -28,7 +29,6 @@ from generation.methods.local import clean_reply
 SMALL_CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PAPER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 USUAL_INFERENCE = ["to talk to a friend"] * 5  # stands in when tokens are counted
-Inferred = dict[Query, list[str]]
 
 
 class FewShot(Retrieval, ChatModel, Method):
@@ -75,14 +75,6 @@ class FewShot(Retrieval, ChatModel, Method):
             )
             found |= self.requests_for(inferred) if isinstance(self, Knowledge) else {}
         return found
-
-
-def about_user(one: Input | Example) -> list[Query]:
-    return [(one.turns[-1]["text"], WANT), (one.turns[-1]["text"], REACT)]
-
-
-def about_reply(reply: str) -> list[Query]:
-    return [(reply, INTENT), (reply, REACT)]
 
 
 class FewShotCausality(Knowledge, FewShot):

@@ -6,14 +6,15 @@ from typing import Any, Self
 from pydantic import Field
 
 from annotation.models import Dataset
-from generation.causality.commonsense import Knowledge, infer
+from generation.causality.commonsense import Inferred, Knowledge, infer
 from generation.causality.prompts import before_labels
+from generation.causality.queries import about_user, about_users
 from generation.causality.retrieval import Retrieval
 from generation.causality.t5_training import T5_RECIPES, encoder_texts
 from generation.chat.base import ChatModel, Requests
 from generation.jobs.progress import Progress
 from generation.methods.base import Generator, Input, Loss, Method, Output
-from generation.methods.few_shot import FewShotCausality, Inferred, about_user
+from generation.methods.few_shot import FewShotCausality
 from generation.methods.local import clean_reply
 from generation.models import TrainedModel
 from generation.presets import settings_for
@@ -57,6 +58,10 @@ class T5User(T5):
     key = "t5-user"
     summary = T5_RECIPES[key].summary
 
+    def requests(self, dataset: Dataset, inputs: Sequence[Input], progress: Progress) -> Requests:
+        found = Knowledge(**self.knowledge(dataset)).requests_for(about_users(inputs))
+        return found or super().requests(dataset, inputs, progress)
+
 
 class T5UserSystem(Retrieval, ChatModel, T5):
     key = "t5-user-system"
@@ -88,23 +93,21 @@ class _Loaded(Generator):
         self.details: dict[str, dict[str, Any]] = {}
 
     def prepare(self, inputs: Sequence[Input], seed: int) -> None:
-        chosen, encoders = self.settings, T5_RECIPES[self.settings.key].encoders
+        chosen, kind = self.settings, T5_RECIPES[self.settings.key]
         inferred, reasoned = Inferred(), {}
         if reasoner := chosen.reasoner(self.dataset):
             (reasoning := reasoner.load(self.dataset, self.progress)).prepare(inputs, seed)
             reasoned = reasoning.outputs
-        if encoders > 1:
-            queries = (query for one in inputs for query in about_user(one))
-            inferred = infer(
-                Knowledge(**chosen.knowledge(self.dataset)), self.dataset.project, queries, self.progress
-            )
+        if kind.reads_user:
+            knowledge = Knowledge(**chosen.knowledge(self.dataset))
+            inferred = infer(knowledge, self.dataset.project, about_users(inputs), self.progress)
         for one in inputs:
             found = reasoned[one.key].details if reasoned else {}
             own = {name: found[name] for name in FROM_REASONING if name in found}
             own |= {"reasoning": found["raw"], "unreasoned": "intent" not in found} if found else {}
             own["inferred"] = {f"user {query[1]}": inferred[query] for query in about_user(one) if inferred}
             own["encoded"] = encoder_texts(
-                one, encoders, inferred, own.get("intent", ""), own.get("reaction", "")
+                one, kind, inferred, own.get("intent", ""), own.get("reaction", "")
             )
             self.details[one.key] = own | {"uninformed": not all(own["inferred"].values())}
 

@@ -37,6 +37,7 @@ def test_one_action_runs_the_whole_comparison_and_resumes(
 ):
     baseline = [["item_id", "CEM"], *([key, "i am sorry"] for key in ("c8#2", "c8#4", "c9#2", "c9#4"))]
     import_file(project, write_csv(tmp_path / "cem.csv", baseline), "ed")
+    import_file(project, write_csv(tmp_path / "moel.csv", [["item_id", "moel"], ["c8#2", "oh"]]), "ed")
     counted = compare("--count-tokens")
     assert (chat_server.requests, dialogues.samples.count()) == ([], 0)
     chat_server.answer = lambda request, _: (
@@ -61,6 +62,7 @@ def test_one_action_runs_the_whole_comparison_and_resumes(
     }
     assert [row["label"] for row in tables["Table 6"]["rows"]] == ["CEM", "t5", "t5-user", "t5-user-system"]
     assert [cell["published"] for cell in tables["Table 6"]["rows"][3]["cells"][:2]] == ["13.07", "10.53"]
+    assert result["notes"][-1] == "Left out, for lacking a response to some of these items: “moel”."
     cells = {cell["key"]: cell["value"] for cell in tables["Table 1"]["rows"][0]["cells"]}
     # "to comfort; to rest" shares "rest" with "about …; to rest", whose other words are 2 or 3.
     assert cells["intent_f1"] == pytest.approx((200 / 5 + 200 / 6) / 2)
@@ -89,3 +91,9 @@ def test_a_step_belongs_to_its_comparison(researcher, project):
     researcher.post(f"/jobs/{parent.pk}/cancel/")
     researcher.post(f"/jobs/{step.pk}/retry/")
     assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["queued", "cancelled"]
+
+
+@pytest.mark.parametrize("setting", ["commonsense=chat", "commonsense_api=http://127.0.0.1:9/v1"])
+def test_atomic_rows_never_override_another_source_of_commonsense(compare, tmp_path, setting):
+    with pytest.raises(CommandError, match="Give them or name one, not both"):
+        compare("--atomic", tmp_path / "atomic.tsv", f"--set={setting}")

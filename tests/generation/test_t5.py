@@ -3,9 +3,10 @@ from django.core.management import CommandError
 
 from annotation.errors import InputError
 from generation.causality.atomic import read_rows
+from generation.causality.t5_training import T5Recipe, _parts
 from generation.locations import locate
 from generation.models import Answer
-from tests.factories import TOPICS, dialogue_rows, import_file, write_csv
+from tests.factories import TOPICS, dialogue_rows, import_file, make_dataset, write_csv
 
 METHODS = ["t5", "t5-user", "t5-user-system"]
 
@@ -90,6 +91,8 @@ def test_a_trained_model_generates_and_no_test_reference_reaches_it(
     figures = dict(train(method, epochs=4)["figures"])
     assert ("references themselves" in figures["Validation perplexity"]) == (method == "t5-user-system")
     assert "12 to train on, 4 to validate on" in figures["Items"]
+    if method != "t5":  # two inferences about each of the four items
+        assert generate_with(method, options=["--count-tokens"])[0]["requests"] >= 8
     rows = [
         [*row[:4], "something else", row[5]] if row[1] == 4 and row[5] == "test" else row
         for row in dialogue_rows()
@@ -190,3 +193,10 @@ def test_atomic_is_read_in_both_published_layouts(public_data, tmp_path):
     assert read_rows("a", reordered) == [("h", "xReact", "sad")]
     with pytest.raises(InputError, match="has no row of a head"):
         read_rows("a", write_csv(tmp_path / "a.csv", [["a", "b", "c"]]))
+
+
+def test_a_conversation_named_by_a_column_stays_on_one_side_of_the_validation_split(project):
+    rows = [[n, f"Turn {n}.", "Oh.", "train", f"c{n % 10}"] for n in range(30)]
+    dataset = make_dataset(project, [["id", "post", "reference", "split", "conv id"], *rows])
+    train, held = _parts(dataset, T5Recipe(model="m"))
+    assert (len(train), len(held), len({int(one.key) % 10 for one, _, _ in held})) == (27, 3, 1)
