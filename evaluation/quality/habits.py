@@ -1,118 +1,98 @@
-"""One row for each rater: time, checks, habits, and how they stand among the others."""
+"""How each rater answers real tasks: how fast, how alike, and how often for one position."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import groupby
-from operator import itemgetter
-from statistics import fmean, median
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import orjson
-from django.core.cache import cache
+from django.db.models import QuerySet
 from scipy import special
 
 from annotation.bulk import json_text
-from annotation.models import Judgment, Rater, Study
+from annotation.models import Judgment, Study
 from annotation.names import TIE
 from annotation.protocols import get_protocol
 from annotation.protocols.base import ORDINALS, Screen
-from annotation.raters.checks import ATTENTION, GOLD, REPEAT, judge_checks
-from annotation.studies.progress import raters_with_progress
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
-from evaluation.analysis.agreement import answers_to
-from evaluation.analysis.refreshing import study_judgments
-from evaluation.stats.alpha import leave_one_out
+from evaluation.analysis.keeping import MOST_AGAIN, Changes, Keeper
 
 Json = dict[str, Any]
 
-ENOUGH = 8  # answers, before a habit is flagged
-FAST = 1 / 3  # of the raters' median time
-IDENTICAL = 0.9
-POSITION_P = 0.001  # two-sided; 300 honest raters then give a false flag in about one study of four
+
+@dataclass
+class Habits:
+    seconds: list[float] = field(default_factory=list)  # of first answers, not of later changes
+    clicks: Counter[int] = field(default_factory=Counter)  # by an answer's hash
+    picks: Counter[int] = field(default_factory=Counter)  # by position
+    positions: int = 0
+
+    def add(self, clicked: bytes, favoured: int | None, positions: int) -> None:
+        self.clicks[hash(clicked)] += 1
+        self.positions = max(self.positions, positions)
+        if favoured is not None:
+            self.picks[favoured] += 1
+
+    def summary(self) -> Json:
+        answers, picks = self.clicks.total(), self.picks
+        found: Json = {
+            "real": answers,
+            "median_seconds": float(np.median(self.seconds)) if self.seconds else None,
+            "identical": max(self.clicks.values()) / answers if answers else None,
+        }
+        if not picks:
+            return found | {"position": None}
+        position, count = max(sorted(picks.items()), key=lambda one: one[1])
+        p = min(1.0, self.positions * float(special.bdtrc(count - 1, picks.total(), 1 / self.positions)))
+        return found | {"position": {"name": ORDINALS[position], "share": count / picks.total(), "p": p}}
 
 
-def rater_quality(study: Study) -> Json:
+_keeper = Keeper[dict[int, Habits]]()
+
+
+def raters_habits(study: Study) -> dict[int, Json]:
+    """By rater. A first answer is added to what was kept; any other change has its rater read again."""
     spec = study.spec
-    checks, habits = judge_checks(spec, study.raters.all()), _habits(study, spec)
-    standing, alpha = _among_others(study, spec)
-    times = [own["median_seconds"] for own in habits.values() if own["median_seconds"] is not None]
-    usual, rows = median(times) if times else None, []
-    for rater in raters_with_progress(study).exclude(outcome=Rater.Outcome.ERASED):
-        if not rater.done:  # type: ignore[attr-defined]
-            continue
-        own = checks.get(rater.pk, {})
-        row = {
-            name: getattr(rater, name)
-            for name in (
-                "pk",
-                "outcome",
-                "exclusion",
-                "simulated",
-                "answers_deleted",
-                "tasks",
-                "answered",
-                "skipped",
-            )
-        }
-        row |= {"rater": rater.name, **habits.get(rater.pk, _habit([], [])), **standing.get(rater.name, {})}
-        row |= {
-            kind: {"passed": int(sum(own.get(kind, []))), "of": len(own.get(kind, []))}
-            for kind in (ATTENTION, GOLD)
-        }
-        row |= {
-            "repeats": len(own.get(REPEAT, [])),
-            "repeat_consistency": fmean(own[REPEAT]) if REPEAT in own else None,
-        }
-        rows.append({"offset": None, "alpha_without": None} | row | {"flags": _flags(row, spec, usual)})
-    return {"raters": sorted(rows, key=lambda row: -len(row["flags"])), "median_seconds": usual, **alpha}
+
+    def refresh(kept: dict[int, Habits], changes: Changes) -> dict[int, Habits] | None:
+        if len(changes.saves) > MOST_AGAIN:
+            return None
+        again = {*changes.upset, *(save.rater for save in changes.saves if save.revision > 1)}
+        added = [save.judgment for save in changes.saves if save.rater not in again]
+        kept = _with(kept, spec, Judgment.objects.filter(pk__in=added))
+        rest = {rater: habits for rater, habits in kept.items() if rater not in again}
+        return _with(rest, spec, Judgment.objects.filter(assignment__rater__in=again))
+
+    everyones = Judgment.objects.filter(assignment__rater__study=study)
+    found = _keeper.current(study, lambda: _with({}, spec, everyones), refresh)
+    return {rater: habits.summary() for rater, habits in found.items()}
 
 
-def _habits(study: Study, spec: StudySpec) -> dict[int, Json]:
-    """From real tasks alone. Those of raters who have changed nothing since the last time are kept."""
-    kept = cache.get(key := f"habits-{study.crowd_token}", {})
-    changes = dict(study.raters.values_list("pk", "changes"))
-    found = {rater: kept[rater, count] for rater, count in changes.items() if (rater, count) in kept}
-    own = Judgment.objects.filter(
-        assignment__rater__in=changes.keys() - found.keys(), assignment__unit__isnull=False
+def _with(known: dict[int, Habits], spec: StudySpec, judgments: QuerySet[Judgment]) -> dict[int, Habits]:
+    protocol, found = get_protocol(spec.protocol), defaultdict(Habits, known)
+    rows = judgments.filter(assignment__unit__isnull=False).values_list(
+        *("assignment__rater", "seconds", "revision", "assignment__revision"),
+        *(json_text("assignment__shown"), json_text("answer")),
     )
-    fields = (
-        "seconds",
-        "revision",
-        "assignment__revision",
-        json_text("assignment__shown"),
-        json_text("answer"),
-    )
-    rows = own.order_by("assignment__rater").values_list("assignment__rater", *fields).iterator()
-    found |= {rater: _own_habits(given, spec) for rater, given in groupby(rows, key=itemgetter(0))}
-    cache.set(key, {(rater, changes[rater]): habits for rater, habits in found.items()})
-    return found
-
-
-def _own_habits(judgments: Iterable[Sequence[Any]], spec: StudySpec) -> Json:
-    """Time is that of the first answer, not of a later change."""
-    protocol, answers, seconds = get_protocol(spec.protocol), [], []
-    for _, time, revision, current, *stored in judgments:
-        if revision == 1 and time is not None:
-            seconds.append(time)
+    for rater, seconds, revision, current, *stored in rows.iterator():
+        if revision == 1 and seconds is not None:
+            found[rater].seconds.append(seconds)
         if revision != current:
             continue
         shown, answer = map(orjson.loads, stored)
         if "rows" in answer:
-            answers.append(
-                _imported(spec, [dict(zip(protocol.columns, row, strict=True)) for row in answer["rows"]])
-            )
+            named = [dict(zip(protocol.columns, row, strict=True)) for row in answer["rows"]]
+            found[rater].add(*_imported(spec, named))
             continue
         screen = Screen("", shown, {})
         body = {name: part for name, part in protocol.as_body(screen, answer).items() if name != "best"}
-        answers.append(
-            (orjson.dumps(body, option=orjson.OPT_SORT_KEYS), protocol.picked(screen, answer), len(shown))
-        )
-    return _habit(answers, seconds)
+        clicked = orjson.dumps(body, option=orjson.OPT_SORT_KEYS)
+        found[rater].add(clicked, protocol.picked(screen, answer), len(shown))
+    return found
 
 
 def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int]:
-    """An imported answer, as `_habit` takes it. It favours a position only if the file gave the order."""
+    """An imported answer, as `Habits.add` takes it. It favours a position only if the file gave the order."""
     places = {row["position"] for row in rows}
     if spec.protocol == "ab":
         flip = rows[0]["position"] == 1
@@ -133,66 +113,3 @@ def _imported(spec: StudySpec, rows: list[Json]) -> tuple[bytes, int | None, int
         if row["criterion"] != MOST_SUPPORTIVE
     ]
     return orjson.dumps(sorted(scores)), best[0] if known and len(best) == 1 else None, count
-
-
-def _habit(answers: Sequence[tuple[bytes, int | None, int]], seconds: Sequence[float]) -> Json:
-    """Each answer is what was clicked, the position that it favours, and the number of positions."""
-    picks = Counter(position for _, position, _ in answers if position is not None)
-    found: Json = {
-        "real": len(answers),
-        "median_seconds": float(np.median(np.array(seconds))) if seconds else None,
-    }
-    found["identical"] = (
-        max(Counter(body for body, *_ in answers).values()) / len(answers) if answers else None
-    )
-    if not picks:
-        return found | {"position": None}
-    (position, count), choices = max(sorted(picks.items()), key=lambda one: one[1]), answers[0][2]
-    p = min(1.0, choices * float(special.bdtrc(count - 1, picks.total(), 1 / choices)))
-    return found | {"position": {"name": ORDINALS[position], "share": count / picks.total(), "p": p}}
-
-
-def _among_others(study: Study, spec: StudySpec) -> tuple[dict[str, Json], Json]:
-    """On the primary criterion, or else the first. Excluded raters are in, so that they can be judged too."""
-    if (judgments := study_judgments(study, with_excluded=True)) is None:
-        return {}, {"criterion": None, "alpha": None}
-    criterion = spec.primary.criterion if spec.primary else judgments.criteria[0]
-    rows = answers_to(judgments, criterion)
-    scored = judgments.kind == "rating" and criterion != MOST_SUPPORTIVE
-    unit, count = rows.unit, len(judgments.raters)
-    alpha, without = leave_one_out(rows.value, unit, rows.rater, count, "ordinal" if scored else "nominal")
-    others = np.bincount(unit)[unit] - 1
-    gaps = (rows.value - (np.bincount(unit, rows.value)[unit] - rows.value) / np.maximum(others, 1))[
-        others > 0
-    ]
-    sums, sizes = (np.bincount(rows.rater[others > 0], weights, count) for weights in (gaps, None))
-    found = {
-        name: {
-            "alpha_without": _number(without[code]) if sizes[code] else None,
-            "offset": float(sums[code] / sizes[code]) if scored and sizes[code] else None,
-        }
-        for code, name in enumerate(judgments.raters)
-    }
-    return found, {"criterion": criterion, "alpha": _number(alpha)}
-
-
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
-
-
-def _flags(row: Json, spec: StudySpec, usual: float | None) -> list[str]:
-    """Disagreeing with the others is never one."""
-    attention, gold, enough = row[ATTENTION], row[GOLD], row["real"] >= ENOUGH
-    raised = {
-        "attention": attention["of"] - attention["passed"] > spec.checks.allowed_failures,
-        "gold": gold["of"] >= 2 and gold["passed"] < gold["of"] / 2,
-        "repeats": row["repeats"] >= 2 and row["repeat_consistency"] < 1 / 3,
-        "fast": usual
-        and row["median_seconds"] is not None
-        and row["real"] >= 3
-        and row["median_seconds"] < FAST * usual,
-        "straight-lining": enough and row["identical"] >= IDENTICAL,
-        "position": row["position"] and row["position"]["p"] < POSITION_P,
-        "skipping": row["skipped"] > max(2, row["tasks"] / 2),
-    }
-    return [name for name, on in raised.items() if on]

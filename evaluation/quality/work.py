@@ -12,6 +12,6 @@ def quality(study: Study) -> dict[str, Any]:
 
 
 def _measure(study: Study) -> dict[str, Any]:
-    from evaluation.quality.habits import rater_quality
+    from evaluation.quality.raters import rater_quality
 
     return rater_quality(study)

@@ -1,6 +1,6 @@
-"""What a report hands over. Every number in it is computed from these same pseudonymous rows."""
+"""What a report hands over, with pseudonyms for raters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from annotation.studies.crowd_spec import CODES
 from annotation.studies.exporting import export_study
 from evaluation.analysis.breakdown import MAX_GROUPS
 from evaluation.analysis.cells import in_natural_order
+from evaluation.analysis.judgments import Judgments
+from evaluation.analysis.refreshing import study_judgments
 
 WITHHELD = ("answered_at", "comment")  # either could tell who a rater is
 
@@ -35,13 +37,21 @@ class Pseudonyms:
         ordered = in_natural_order(np.zeros(0, dtype=int), own)[1]
         return cls(study, {name: f"rater-{number}" for number, name in enumerate(ordered, 1)})
 
-    def judgments(self, with_excluded: bool = False, item_values: bool = False) -> Export:
+    def _name(self, rater: str) -> str:
+        return self.names.get(rater, "rater-0")
+
+    def judgments(self, with_excluded: bool = False) -> Judgments | None:
+        found = study_judgments(self.study, with_excluded)
+        return found and replace(found, raters=list(map(self._name, found.raters)))
+
+    def export(self, with_excluded: bool = False) -> Export:
+        """The same as a table. That of the answers that count also has the items' columns of few values."""
         dataset = self.study.dataset
-        columns = item_columns(dataset) if item_values else []
+        columns = [] if with_excluded else item_columns(dataset)
         few = [name for name in columns if len(set(item_column(dataset, name).values())) <= MAX_GROUPS]
         export = export_study(self.study, with_excluded=with_excluded, columns=few)
         kept = [index for index, name in enumerate(export.columns) if name not in WITHHELD][2:]
-        rows = [[row[0], self.names.get(row[1], "rater-0"), *(row[n] for n in kept)] for row in export.rows]
+        rows = ((row[0], self._name(row[1]), *(row[n] for n in kept)) for row in export.rows)
         return Export([*export.columns[:2], *(export.columns[n] for n in kept)], rows)
 
     def spec(self) -> dict[str, Any]:

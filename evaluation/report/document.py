@@ -1,6 +1,8 @@
 """A report's content, in no format yet. Importing this loads SciPy and Matplotlib."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -9,7 +11,6 @@ from annotation.files.writing import Export
 from annotation.models import Study
 from annotation.studies.amending import RULES, frozen_plan
 from annotation.studies.progress import is_running
-from evaluation.analysis.loading import judgments_in
 from evaluation.analysis.stored import analysis_of
 from evaluation.dashboard.charts import Placed, study_charts
 from evaluation.dashboard.layout import contrasts_of
@@ -38,7 +39,7 @@ class Report:
     methods: str
     datasheet: Datasheet
     analysis: dict[str, Any]
-    data: dict[str, Export]  # by file name
+    data: dict[str, Callable[[], Export]]  # by file name
     pseudonyms: Pseudonyms
 
 
@@ -75,9 +76,9 @@ def _datasheet(facts: Facts, people: People, judges: list[str]) -> Datasheet:
     closed = f", and closed on {study.closed:%Y-%m-%d}" if study.closed else ""
     entries = {
         "Task": [facts.task()],
-        "Systems": list(facts.systems()),
+        "Systems": facts.systems(),
         "Items": [facts.sampling()],
-        "Check of the responses": (facts.open_findings() or ["It finds nothing."]) if spec.systems else [],
+        "Pre-launch check": (facts.open_findings() or ["It finds nothing."]) if spec.systems else [],
         "Raters": [sentences(people.recruitment(), notes.raters)],
         "Training and checks": [people.preparation()],
         "Consent": [people.consent() or "The site showed no consent form."],
@@ -101,10 +102,10 @@ def _datasheet(facts: Facts, people: People, judges: list[str]) -> Datasheet:
     return [(question, answer) for question, answer in entries.items() if answer]
 
 
-def build_report(study: Study, item_values: bool = False) -> Report:
+def build_report(study: Study) -> Report:
     spec, running, pseudonyms = study.spec, is_running(study), Pseudonyms.of(study)
-    data = {"judgments.csv": pseudonyms.judgments(item_values=item_values)}
-    if (people := judgments_in(study.name, data["judgments.csv"])) is None:
+    data: dict[str, Callable[[], Export]] = {"judgments.csv": pseudonyms.export}
+    if (people := pseudonyms.judgments()) is None:
         raise InputError("This study has no answers to report yet.")
     analysis = analysis_of(study, people, running).as_plain_data()
     main = (
@@ -116,12 +117,12 @@ def build_report(study: Study, item_values: bool = False) -> Report:
     tables = [table for make in main for table in make(spec, analysis)]
     tables += [*agreement_table(analysis, spec.names), *supporting_tables(analysis, spec.names)]
     if study.raters.exclude(exclusion="").exists():
-        data["judgments-with-excluded.csv"] = everyone = pseudonyms.judgments(with_excluded=True)
-        others = analysis_of(study, judgments_in(study.name, everyone), running).as_plain_data()
+        data["judgments-with-excluded.csv"] = partial(pseudonyms.export, with_excluded=True)
+        others = analysis_of(study, pseudonyms.judgments(with_excluded=True), running).as_plain_data()
         tables += paper_tables.both_ways(analysis, others)
     judges = []
     for number, job in enumerate(judges_of(study).filter(state=Job.State.DONE).reverse(), 1):
-        found, data[f"judge-{number}.csv"] = assessed(job, people), export_judge(job)
+        found, data[f"judge-{number}.csv"] = assessed(job, people), partial(export_judge, job)
         judges.append(
             f"{found['model']} did the task in both orders on {found['items']:,} items; {found['unread']:,} "
             f"of its {found['screens']:,} replies could not be read. Its answers are model-labelled, and "

@@ -1,18 +1,20 @@
 """A study's design and course as they really were, in sentences for its report."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import orjson
+from django.db.models import Max
 
+from annotation.bulk import as_json
 from annotation.errors import InputError, counted, validated
-from annotation.models import Response, Study
+from annotation.models import Item, Response, Study
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
-from annotation.studies.progress import Progress, progress_of
+from annotation.studies.progress import Progress, cached, progress_of
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
@@ -37,7 +39,15 @@ class Facts:
     def progress(self) -> Progress:
         return progress_of([self.study])[self.study]
 
-    def systems(self) -> Iterator[str]:
+    def _of_texts(self, name: str, make: Callable[[], list[str]]) -> list[str]:
+        """No answer changes it, so it is kept until texts are added."""
+        newest = [model.objects.aggregate(Max("pk")) for model in (Item, Response)]
+        return cached(as_json([name, self.study.crowd_token, self.study.settings, newest]), make)
+
+    def systems(self) -> list[str]:
+        return self._of_texts("systems", lambda: list(self._systems()))
+
+    def _systems(self) -> Iterator[str]:
         for name in self.spec.systems:
             system = self.study.dataset.systems.get(name=name)
             own = Response.objects.filter(system=system, number=0, item__in=self.study.units.values("item"))
@@ -160,8 +170,11 @@ class Facts:
             yield "Most Supportive: one of the responses."
 
     def open_findings(self) -> list[str]:
-        found = findings(self.study.dataset, self.spec, self.items)
-        return [one.text for one in found if one.kind != "missing"]
+        def check() -> list[str]:
+            found = findings(self.study.dataset, self.spec, self.items)
+            return [one.text for one in found if one.kind != "missing"]
+
+        return self._of_texts("findings", check)
 
     @cached_property
     def deviations(self) -> list[str]:

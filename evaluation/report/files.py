@@ -4,6 +4,7 @@ import io
 import shlex
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import orjson
@@ -14,6 +15,7 @@ from django.template.loader import render_to_string
 from annotation.corpus.exporting import export_dataset
 from annotation.files.writing import write_csv
 from annotation.models import Study
+from annotation.snapshot import snapshot
 from evaluation.report.data import rerun_name
 from evaluation.report.document import Report, build_report
 from evaluation.report.latex import escaped, report_latex, table_latex
@@ -60,7 +62,7 @@ Raters have pseudonyms. data/responses.csv holds the items' own text: check its 
 
 
 def bundle_files(study: Study) -> Iterator[tuple[str, bytes]]:
-    report = build_report(study, item_values=True)
+    report = build_report(study)
     texts = {
         "README.txt": _readme(study, report),
         "report.html": report_html(report),
@@ -73,8 +75,10 @@ def bundle_files(study: Study) -> Iterator[tuple[str, bytes]]:
         texts["data/study.toml"] = tomli_w.dumps(report.pseudonyms.spec(), multiline_strings=True)
     yield from ((name, text.encode()) for name, text in texts.items())
     yield "data/results.json", orjson.dumps(report.analysis, option=orjson.OPT_INDENT_2)
-    for name, export in (report.data | {"responses.csv": export_dataset(study.dataset, study)}).items():
-        write_csv(export, buffer := io.BytesIO())
+    for name, export in (
+        report.data | {"responses.csv": partial(export_dataset, study.dataset, study)}
+    ).items():
+        write_csv(export(), buffer := io.BytesIO())
         yield f"data/{name}", buffer.getvalue()
     for one in report.charts:
         yield from ((f"charts/{one.place}.{kind}", content) for kind, content in one.chart.files(one.legend))
@@ -84,7 +88,8 @@ def report_file(study: Study, kind: str) -> bytes:
     if kind != "zip":
         write = {"html": report_html, "md": report_markdown, "tex": report_latex}[kind]
         return write(build_report(study)).encode()
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    # In one snapshot, so that the data give the report's numbers even if raters are at work.
+    with snapshot(), zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in bundle_files(study):
             archive.writestr(name, content)
     return buffer.getvalue()

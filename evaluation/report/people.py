@@ -67,7 +67,11 @@ class People:
             for n in [len(spec.known_items("quiz"))]
             if n
         ]
-        rates = {"attention checks": checks.attention, "gold items": checks.gold, "repeats": checks.repeats}
+        rates = {
+            "attention checks": checks.attention,
+            "known-answer checks": checks.gold,
+            "repeats": checks.repeats,
+        }
         mixed = [f"{100 * rate:g} {name}" for name, rate in rates.items() if rate]
         return sentences(
             f"Raters had {joined(steps)}.",

@@ -3,12 +3,13 @@
 The formulas are those of Krippendorff, Content Analysis, 2nd edition (2004), for one category.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
+
+from evaluation.stats.basics import Codes
 
 Spans = Sequence[Sequence[int]]  # sorted, not overlapping, end exclusive
 
@@ -25,13 +26,14 @@ def unitizing_alpha(annotators: Sequence[Spans], length: int) -> Unitizing:
     """Each annotator's spans on one continuum from 0 to `length`."""
     if len(annotators) < 2:
         return Unitizing(reason="nothing was judged by two raters")
-    sizes = np.array([end - start for spans in annotators for start, end in spans], dtype=float)
+    marks = [np.array(spans, dtype=np.int64).reshape(-1, 2) for spans in annotators]
+    sizes = np.diff(np.concatenate(marks))[:, 0].astype(float)
     if not len(sizes):
         return Unitizing(reason="nothing was marked")
     m = len(annotators)
-    observed = sum(_distance(x, y) for x, y in permutations(annotators, 2)) / (m * (m - 1) * length**2)
+    observed = sum(_distance(x, y) for x, y in permutations(marks, 2)) / (m * (m - 1) * length**2)
 
-    gaps = np.sort(np.concatenate([np.diff([0, *np.ravel(spans), length])[::2] for spans in annotators]))
+    gaps = np.sort(np.concatenate([np.diff(own.ravel(), prepend=0, append=length)[::2] for own in marks]))
     # For each span, the number of places where it fits wholly into a gap.
     too_short = np.searchsorted(gaps, sizes)
     room = np.append(gaps[::-1].cumsum()[::-1], 0)[too_short] - (len(gaps) - too_short) * (sizes - 1)
@@ -43,11 +45,10 @@ def unitizing_alpha(annotators: Sequence[Spans], length: int) -> Unitizing:
     return Unitizing(1 - observed / expected, observed, expected)
 
 
-def _distance(own: Spans, other: Spans) -> int:
+def _distance(own: Codes, other: Codes) -> float:
     """Squared gaps between the ends of overlapping spans; a span that meets none counts for both sides."""
-    starts, ends = [start for start, _ in other], [end for _, end in other]
-    total = 0
-    for start, end in own:
-        met = other[bisect_right(ends, start) : bisect_left(starts, end)]
-        total += sum((start - a) ** 2 + (end - b) ** 2 for a, b in met) if met else 2 * (end - start) ** 2
-    return total
+    first = np.searchsorted(other[:, 1], own[:, 0], "right")
+    met = np.searchsorted(other[:, 0], own[:, 1]) - first
+    partners = np.arange(met.sum()) + np.repeat(first - met.cumsum() + met, met)
+    apart = np.repeat(own, met, axis=0) - other[partners]
+    return float(np.sum(apart**2.0) + 2 * np.sum(np.diff(own[met == 0]) ** 2.0))

@@ -25,7 +25,7 @@ from evaluation.analysis.result import analyse
 from evaluation.analysis.stored import analyse_study
 from evaluation.importing import storing
 from evaluation.importing.studies import Options, import_judgments
-from evaluation.quality.habits import rater_quality
+from evaluation.quality.raters import rater_quality
 from tests.factories import RaterClient, exported, finish, make_dataset, make_study, raters_of, write_csv
 
 NAMES = count()

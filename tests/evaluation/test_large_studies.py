@@ -7,13 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation.causes import consensus, rounds
+from annotation.causes.pairs import load_pairs
 from annotation.raters import seats
 from annotation.raters.erasing import erase
 from annotation.raters.leaving import withdraw
 from annotation.studies.exporting import export_study
 from evaluation.analysis import refreshing
+from evaluation.analysis.keeping import Keeper
 from evaluation.analysis.loading import judgments_in
 from evaluation.analysis.result import analyse
+from evaluation.causes import marked
+from evaluation.quality import habits
 from evaluation.stats.alpha import krippendorff_alpha
 from evaluation.stats.basics import combine, distinct
 from tests.crowds import CROWD, arrive
@@ -72,6 +77,26 @@ def changes_to(study, random):
     yield
 
 
+def assert_as_if_read_anew(monkeypatch, module, read, study):
+    kept = read(study)
+    with monkeypatch.context() as patch:
+        patch.setattr(module, "_keeper", Keeper())
+        assert kept == read(study) != {}
+
+
+def test_kept_marks_follow_decisions(project, monkeypatch):
+    study = make_study(make_dataset(project, corpus_rows(3)), "cause", rounds=[{"kind": "shared"}])
+    for rater in raters_of(study):
+        rater.answer()
+    rounds.close_round(study, 1)
+    for seen, outcome in enumerate(["causes", "no_cause", "dropped"]):
+        marked.marked_pairs(study)
+        pair = load_pairs(study.units.all())[0]
+        consensus.decide(study.rounds.get(), pair, outcome, pair.sentences[:1], "lead", seen)
+        assert any(marked.marked_pairs(study)[pair.unit].gold) == (outcome == "causes")
+        assert_as_if_read_anew(monkeypatch, marked, marked.marked_pairs, study)
+
+
 @pytest.mark.parametrize("with_excluded", [False, True])
 @pytest.mark.parametrize("protocol", ["ab", "rating", "cause"])
 def test_kept_judgments_follow_every_kind_of_change(project, monkeypatch, protocol, with_excluded):
@@ -88,4 +113,7 @@ def test_kept_judgments_follow_every_kind_of_change(project, monkeypatch, protoc
     for _ in changes_to(study, Random(1)):
         anew = judgments_in("", export_study(study, with_excluded=with_excluded))
         assert analyse(refreshing.study_judgments(study, with_excluded)) == analyse(anew)
+        assert_as_if_read_anew(monkeypatch, habits, habits.raters_habits, study)
+        if protocol == "cause":
+            assert_as_if_read_anew(monkeypatch, marked, marked.marked_pairs, study)
     assert whole.count(True) == 1 + with_excluded and len(whole) > 8

@@ -63,7 +63,7 @@ class Command(SiteCommand):
         from evaluation.analysis.result import analyse, plain
         from evaluation.analysis.stored import analyse_study, study_breakdown
         from evaluation.causes.agreement import agreement_by_round
-        from evaluation.quality.habits import rater_quality
+        from evaluation.quality.raters import rater_quality
 
         added: dict[str, Any] = {}
         for option in ("rounds", "with_excluded", "quality"):
