@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
 from django.urls import Resolver404, resolve
@@ -44,6 +44,14 @@ def rater_api_shortcut(get_response: Handler) -> Handler:
         return response
 
     return dispatch
+
+
+class GZipPagesMiddleware(GZipMiddleware):
+    """A download goes as it is. Compressing a large one takes longer than making it, and raters' CPU."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        download = getattr(response, "as_attachment", False)
+        return response if download else super().process_response(request, response)
 
 
 class InputErrorMiddleware(MiddlewareMixin):

@@ -46,7 +46,7 @@ MIDDLEWARE = [
     *["empathy_site.proxy.assume_https"] * BEHIND_PROXY,
     "django.middleware.security.SecurityMiddleware",
     "empathy_site.middleware.rater_api_shortcut",
-    "django.middleware.gzip.GZipMiddleware",
+    "empathy_site.middleware.GZipPagesMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "empathy_site.policy.content_security_policy",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import orjson
 from django.db.models import F, QuerySet
 
+from annotation.bulk import json_text
 from annotation.causes.marks import Span, labels, runs
 from annotation.models import Decision, Judgment, Response, Unit
 from annotation.models.corpus import reply_id
@@ -99,9 +101,12 @@ def load_pairs(units: QuerySet[Unit]) -> list[Pair]:
         "assignment__rater__name",
         "assignment__rater__simulated",
         "assisted",
-        "answer",
+        json_text("answer"),
     )
-    for unit, rater, simulated, assisted, given in current.order_by("assignment__rater").values_list(*fields):
+    for unit, rater, simulated, assisted, stored in current.order_by("assignment__rater").values_list(
+        *fields
+    ):
+        given = orjson.loads(stored)
         notes = given.get("no_cause", False), given.get("flagged", False), given.get("comment", "")
         answers[unit].append(Answer(rater, given["spans"], *notes, assisted, simulated))
     decisions = {d.unit_id: d for d in Decision.objects.filter(unit__in=units).order_by("revision")}
@@ -110,13 +115,20 @@ def load_pairs(units: QuerySet[Unit]) -> list[Pair]:
     )
     replies = {pk: (reply_id(key, number), text) for pk, key, number, text in responses}
     rows = units.order_by("number").values_list(
-        "pk", "round__number", "item", "item__key", "item__split", "item__context", "orders", "detail"
+        "pk",
+        "round__number",
+        "item",
+        "item__key",
+        "item__split",
+        "item__context",
+        json_text("orders__0__0"),
+        json_text("detail"),
     )
     return [
         Pair(
             pk, round, item, key, split, text,
-            *(replies[orders[0][0]] if orders[0] else ("", "")),
-            detail["sentences"], answers[pk], decisions.get(pk),
+            *(replies[int(reply)] if reply else ("", "")),
+            orjson.loads(detail)["sentences"], answers[pk], decisions.get(pk),
         )
-        for pk, round, item, key, split, text, orders, detail in rows
+        for pk, round, item, key, split, text, reply, detail in rows
     ]  # fmt: skip

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any, ParamSpec
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 
@@ -44,14 +44,14 @@ UNDATED: dict[str, dict[str, None]] = {
 
 @dataclass(frozen=True)
 class Chart:
-    draw: Callable[[], Axes]
+    draw: Callable[[], Figure]
 
     @contextmanager
-    def _figure(self, palette: Sequence[str]) -> Iterator[Any]:
+    def _figure(self, palette: Sequence[str]) -> Iterator[Figure]:
         style: dict[Any, Any] = STYLE | {"axes.prop_cycle": cycler(color=palette)}
         with matplotlib.rc_context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # an SVG's reader draws the text with its own fonts
-            yield self.draw().figure
+            yield self.draw()
 
     def inline(self) -> str:
         with self._figure(STAND_INS) as figure:
@@ -72,7 +72,12 @@ class Chart:
         with self._figure(list(PRINT.values())) as figure:
             if legend:
                 keys = [Patch(label=label, color=COLOUR[colour]) for label, colour in legend]
-                place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 6, "columnspacing": 1}
+                place: Any = {
+                    "loc": "upper center",
+                    "bbox_to_anchor": (0.5, 0),
+                    "ncols": 6,
+                    "columnspacing": 1,
+                }
                 figure.legend(handles=keys, frameon=False, handlelength=1, fontsize=8.5, **place)
             for kind, metadata in UNDATED.items():
                 figure.savefig(
@@ -81,6 +86,6 @@ class Chart:
                 yield kind, buffer.getvalue()
 
 
-def chart(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Chart]:
+def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Chart]:
     """Puts the drawing off until its palette is known."""
     return lambda *args, **kwargs: Chart(partial(draw, *args, **kwargs))

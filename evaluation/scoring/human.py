@@ -1,14 +1,15 @@
 """How well each metric follows the judgments of a study on the same dataset."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import combinations
+from itertools import combinations, repeat
 from typing import Any
 
 import numpy as np
 
 from annotation.models import Study
-from annotation.studies.progress import progress_of
+from annotation.studies.progress import is_running
 from evaluation.analysis.judgments import Judgments
 from evaluation.analysis.refreshing import study_judgments
 from evaluation.scoring.jobs import response_values
@@ -26,7 +27,7 @@ def correlations(pk: int, study: Study) -> Json:
         "study": study.name,
         "protocol": study.spec.protocol,
         "simulated": bool(judgments and judgments.simulated),
-        "running": study.state != Study.State.CLOSED and not progress_of([study])[study].complete,
+        "running": is_running(study),
         "criteria": list(_by_criterion(job, judgments)) if judgments else [],
     }
 
@@ -52,25 +53,34 @@ def _by_criterion(job: Job, judgments: Judgments) -> Iterator[Json]:
         item, side, human = item_at[own.item[first]], sides[own.subject[first]], group_means(unit, own.value)
         metric = values[item, side[:, 0]] - (values[item, side[:, 1]] if judgments.pairs else 0)
         leads = _leads(item, side, human)
+        measured = _correlations(item, metric, human, bool(judgments.pairs))
         found = {
-            column: _correlation(item, metric[:, n], human, bool(judgments.pairs))
-            | _alike(board, column, leads)
-            for n, column in enumerate(board["columns"])
+            column: measured[n] | _alike(board, column, leads) for n, column in enumerate(board["columns"])
         }
         yield {"criterion": criterion, "items": len(set(item)), "n": len(human), "metrics": found}
 
 
-def _correlation(item: Codes, metric: Values, human: Values, paired: bool) -> Json:
-    defined = ~np.isnan(metric)
-    item, metric, human = item[defined], metric[defined], human[defined]
+def _correlations(item: Codes, metrics: Values, human: Values, paired: bool) -> dict[int, Json]:
+    """By column. Those that are defined for the same responses share their resamples."""
+    alike, found = defaultdict(list), dict[int, Json]()
+    for column, values in enumerate(metrics.T):
+        alike[np.isnan(values).tobytes()].append(column)
+    for columns in alike.values():
+        defined = ~np.isnan(metrics[:, columns[0]])
+        own = _defined(item[defined], metrics[defined][:, columns], human[defined], paired)
+        found.update(zip(columns, own, strict=False))
+    return found
+
+
+def _defined(item: Codes, metrics: Values, human: Values, paired: bool) -> Iterable[Json]:
     if len(np.unique(item)) < MIN_ITEMS:
-        return {"value": None, "ci": None, "reason": f"fewer than {MIN_ITEMS} items"}
+        return repeat({"value": None, "ci": None, "reason": f"fewer than {MIN_ITEMS} items"})
     if not np.ptp(human):  # mirroring a pair would make up some
-        return {"value": None, "ci": None, "reason": "no variation"}
+        return repeat({"value": None, "ci": None, "reason": "no variation"})
     if paired:  # which system of a pair comes first is arbitrary, so both orders count
-        item, metric, human = np.tile(item, 2), np.append(metric, -metric), np.append(human, -human)
-    found = spearman(item, metric, human)
-    return asdict(found) | {"reason": "no variation" if found.value is None else None}
+        item, metrics, human = np.tile(item, 2), np.vstack([metrics, -metrics]), np.append(human, -human)
+    found = spearman(item, list(metrics.T), human)
+    return (asdict(one) | {"reason": "no variation" if one.value is None else None} for one in found)
 
 
 def _leads(item: Codes, side: Codes, human: Values) -> dict[tuple[int, int], float]:

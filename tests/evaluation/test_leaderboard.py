@@ -160,11 +160,12 @@ def test_spearman_is_scipys_and_its_interval_covers():
     for _ in range(150):
         item = np.repeat(np.arange(60), 3)
         x, y = random.normal(size=60)[item] + random.normal(size=180) + random.normal(size=(2, 180))
-        found = spearman(item, x, y)
+        (found,) = spearman(item, [x], y)
         covered.append(found.ci[0] < truth < found.ci[1])
     assert fmean(covered) > 0.9
-    assert spearman(item, x.round(), y).value == pytest.approx(stats.spearmanr(x.round(), y).statistic)
-    assert spearman(item, x * 0, y).value is None
+    tied, constant = spearman(item, [x.round(), x * 0], y)
+    assert tied.value == pytest.approx(stats.spearmanr(x.round(), y).statistic)
+    assert constant.value is None
 
 
 @pytest.mark.parametrize("protocol", ["rating", "ab"])
