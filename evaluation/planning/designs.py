@@ -98,7 +98,8 @@ def sufficient(question: Question, more: bool = False) -> Iterator[Option]:
             watched = layout.model_copy(
                 update={"stopping": "looks", "items": min(layout.items, 2 * fixed.items)}
             )
-            if question.comparisons == 1 and (found := smallest(question, watched, fixed.items)):
+            found = smallest(question, watched, fixed.items) if question.comparisons == 1 else None
+            if found and found.expected_answers < found.answers:  # or it is too small to stop early
                 yield found
 
 

@@ -41,6 +41,9 @@ class Question(Assumed):
             raise ValueError(NET_PREFERENCE)
         if (self.item or 0) + (self.noise or 0) < 1e-9:
             raise ValueError("the variances by item and of noise cannot both be 0")
+        if self.current and self.raters and self.current.raters_per_item >= self.raters:
+            everyone = {"raters_per_item": self.raters, "double_rated": 0}  # nobody judges an item twice
+            self.current = self.current.model_copy(update=everyone)
         return self
 
 

@@ -7,13 +7,14 @@ from django.views.decorators.http import require_POST
 from annotation.access import dataset_for
 from annotation.bulk import as_json
 from annotation.corpus.selecting import eligible
-from annotation.errors import InputError, validated
+from annotation.errors import InputError
 from annotation.forms.study import StudyForm, starting_spec
 from annotation.models import Dataset, Study
 from annotation.offload import offload
 from annotation.protocols import get_protocol
 from evaluation.planning.forms import PlannerForm
-from evaluation.planning.question import Question, about_study
+from evaluation.planning.question import about_study
+from evaluation.planning.work import plan_with_pilot
 
 LINES = ["layer0", "layer1", "layer2"]
 
@@ -51,13 +52,13 @@ def _asked(dataset: Dataset, protocol: str, data: Any) -> tuple[dict[str, Any], 
 
 
 def _work_out(asked: dict[str, Any], pilot: Study | None) -> dict[str, Any]:
-    from evaluation.analysis.refreshing import study_judgments
     from evaluation.dashboard.drawing import power_curves
-    from evaluation.planning.advice import answer, pilot_variances
+    from evaluation.planning.advice import WORTH_NAMING
+    from evaluation.stats.basics import MIN_ITEMS
 
-    measured = pilot_variances(study_judgments(pilot)) if pilot else None
-    found = answer(question := validated(Question, asked | (measured["used"] if measured else {})))
-    variances = question.model_dump(include={"item", "rater", "noise"})
+    found = plan_with_pilot(asked, pilot)
+    question, curves = found["question"], list(zip(LINES, found["curves"], strict=False))
+    variances = {name: question[name] for name in ("item", "rater", "noise")}
     for option in (options := found["designs"] or list(filter(None, [found["strongest"]]))):
         size = {
             name: option[name] or None for name in ("items", "raters_per_item", "double_rated", "stopping")
@@ -65,8 +66,9 @@ def _work_out(asked: dict[str, Any], pilot: Study | None) -> dict[str, Any]:
         option["fill"] = as_json(size | variances)
     lines = [
         (colour, *([point[name] for point in curve["points"]] for name in ("answers", "power")))
-        for colour, curve in zip(LINES, found["curves"], strict=False)
+        for colour, curve in curves
     ]
-    chart = power_curves(lines, question.power).inline() if lines else ""  # type: ignore[arg-type]
-    legend = [(curve["name"], colour) for colour, curve in zip(LINES, found["curves"], strict=False)]
-    return found | {"options": options, "chart": chart, "legend": legend, "pilot": measured}
+    rises = any(max(power) >= WORTH_NAMING for *_, power in lines)  # or the chart would look empty
+    chart = power_curves(lines, question["power"]).inline() if rises else ""  # type: ignore[arg-type]
+    legend = [(curve["name"], colour) for colour, curve in curves]
+    return found | {"options": options, "chart": chart, "legend": legend, "least_items": MIN_ITEMS}

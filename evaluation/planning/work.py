@@ -13,4 +13,4 @@ def plan_with_pilot(asked: dict[str, Any], pilot: Study | None) -> dict[str, Any
 
     if pilot:
         return answer_with_pilot(asked, study_judgments(pilot))
-    return answer(validated(Question, asked)) | {"pilot": None}
+    return answer(validated(Question, asked))

@@ -16,7 +16,17 @@ from benchmarks.simulated_studies import Choosers, Scorers, as_rows, dealt, in_t
 from evaluation.stats.power import Design, Variances, power_of
 from tests.crowds import CROWD, arrive
 from tests.evaluation.test_analyze import RATINGS
-from tests.factories import RaterClient, corpus_rows, exported, finish, make_dataset, make_study, write_csv
+from tests.factories import (
+    RaterClient,
+    answer_for,
+    corpus_rows,
+    exported,
+    finish,
+    make_dataset,
+    make_study,
+    raters_of,
+    write_csv,
+)
 
 SPLIT = 0.147  # 50.7% won, 36.0% lost
 
@@ -59,6 +69,11 @@ def test_it_says_when_only_more_raters_can_help(as_json):
     assert plan["advice"][0].startswith("More items cannot help")
     enough = re.match(r"(\d+) raters would be enough", plan["advice"][1])[1]
     assert as_json("plan", "--difference", SPLIT, "--raters", enough)["cheapest"]["power"] >= 0.8
+
+
+def test_looks_are_not_offered_for_a_study_too_small_to_stop_early(as_json):
+    designs = as_json("plan", "--difference", 0.6, "--raters", 12, "--most-items", 24)["designs"]
+    assert {one["stopping"] for one in designs} == {"fixed"}
 
 
 def test_a_budget_and_a_small_dataset_are_limits(as_json, command):
@@ -105,14 +120,40 @@ def test_a_pilots_variances(as_json, tmp_path, raters):
     assert plan["question"]["protocol"] == "rating" and plan["question"]["rater"] > 0.05
 
 
-def test_the_form_proposes_designs_and_keeps_the_one_chosen(project, researcher):
-    dataset = make_dataset(project, corpus_rows(200))
-    form = StudyForm(dataset, starting_spec(dataset, get_protocol("ab"), False))
+def study_form(dataset, raters, protocol="ab"):
+    """The planner's address, and what the form sends there."""
+    form = StudyForm(dataset, starting_spec(dataset, get_protocol(protocol), False))
     parts = [form, form.criteria.management_form, *form.criteria]
     data = {field.html_name: field.value() for part in parts for field in part if field.value() is not None}
     data |= {"systems": ["sysA", "sysB"], "a": "sysA", "b": "sysB", "criterion": "criteria-0", "items": 20}
-    url = f"/datasets/{dataset.pk}/plan/?protocol=ab"
-    data |= {"raters": ",".join("abcdefghij"), "planner-cost": 0.1, "planner-power": 0.8}
+    data |= {"raters": ",".join(raters), "planner-cost": 0.1, "planner-power": 0.8}
+    return f"/datasets/{dataset.pk}/plan/?protocol={protocol}", data
+
+
+def test_two_raters_are_told_why_and_what_to_change(project, researcher):
+    url, data = study_form(make_dataset(project, corpus_rows(24)), "ab")
+    page = researcher.post(url, data | {"difference": 0.15}).text
+    assert "almost no chance of a verdict</strong>: 20 items, 2 raters per item" in page
+    assert "from their own taste" in page
+    assert "8 raters would be enough, given more than the 24 items at hand" in page
+    assert "<svg" not in page
+
+
+def test_a_pilot_of_ratings_cannot_plan_for_picks_but_one_of_picks_can(dataset, researcher):
+    url, data = study_form(dataset, "abcdefghij", "rating")
+    data |= {"difference": 0.5, "criterion": "most_supportive"}
+    ratings = finish(make_study(dataset, "rating"))
+    assert "are in points of ratings" in researcher.post(url, data | {"planner-pilot": ratings.pk}).text
+    primary = {"a": "sysA", "b": "sysB", "criterion": "most_supportive"}
+    picks = make_study(dataset, "rating", name="picks", primary=primary)
+    for rater in raters_of(picks):
+        while task := rater.task():
+            rater.put(task, answer_for("rating", task) | {"best": task["id"] % 3 % 2})
+    assert "from the pilot's 6 items" in researcher.post(url, data | {"planner-pilot": picks.pk}).text
+
+
+def test_the_form_proposes_designs_and_keeps_the_one_chosen(project, researcher):
+    url, data = study_form(dataset := make_dataset(project, corpus_rows(200)), "abcdefghij")
     assert "give the smallest difference" in researcher.post(url, data).text
     page = researcher.post(url, data := data | {"difference": 0.3}).text
     assert "<svg" in page and "The cheapest design" in page

@@ -60,5 +60,5 @@ class Command(SiteCommand):
             )
             found = answer_with_pilot(asked, judgments)
         else:
-            found = answer(validated(Question, asked)) | {"pilot": None}
+            found = answer(validated(Question, asked))
         self.report(given, found, lambda: plan_text(found))
