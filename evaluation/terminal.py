@@ -9,17 +9,9 @@ from tabulate import tabulate
 from annotation.errors import counted
 from evaluation.dashboard.layout import contrasts_of
 from evaluation.figures import confidence, decimal, interval, p_value, percent, percent_interval
-from evaluation.tables import Grid, agreement_table, supporting_tables
-
-Json = dict[str, Any]
+from evaluation.tables import Grid, Json, agreement_table, estimated, supporting_tables
 
 MAX_PAIRS = 45
-DETECTOR_ROWS = {
-    "detector": "Detector",
-    "first_sentence": "First sentence",
-    "every_sentence": "Every sentence",
-    "annotator": "One annotator against another",
-}
 
 
 def text_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -37,8 +29,8 @@ def tables_text(tables: Iterable[Grid]) -> str:
     return "".join(f"\n\n{table}" for table in _as_text(tables))
 
 
-def _or_reason(found: Json, key: str, digits: int = 4) -> str:
-    return decimal(found[key], digits) if found[key] is not None else f"undefined: {found['reason']}"
+def or_reason(found: Json, key: str) -> str:
+    return estimated(found[key], None, found.get("reason"), 4)
 
 
 def _test(contrast: Json, final: bool) -> list[str]:
@@ -103,58 +95,10 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
         )
     yield from _as_text([*supporting_tables(analysis, {}), *agreement_table(analysis, {})])
     pairs = [
-        [a["criterion"], *pair["raters"], pair["units"], _or_reason(pair, "alpha"), _or_reason(pair, "kappa")]
+        [a["criterion"], *pair["raters"], pair["units"], or_reason(pair, "alpha"), or_reason(pair, "kappa")]
         for a in analysis["agreement"]
         for pair in a["pairs"]
     ]
     more = f" (the first {MAX_PAIRS}; --format json has all {len(pairs):,})" * (len(pairs) > MAX_PAIRS)
     headers = ["criterion", "rater", "rater", "units", "alpha", "Cohen's kappa"]
     yield from text_table(f"Pairs of raters{more}", headers, pairs[:MAX_PAIRS])
-
-
-def detector_text(quality: Json) -> str:
-    measures = ["precision", "recall", "f1", "average_precision"]
-
-    def rows(found: Json) -> Iterator[list[str]]:
-        for name in (name for name in DETECTOR_ROWS if name in found):
-            cells = (
-                f"{decimal(found[name][m]['value'], 3)} {interval(found[name][m]['ci'], 3)}" for m in measures
-            )
-            yield [DETECTOR_ROWS[name], *cells]
-
-    title = f"{quality['posts']:,} held-out posts, from {quality['source']}, with 95% intervals"
-    tables = [*text_table(title, ["", *measures], rows(quality["held_out"]))]
-    return "\n\n".join(
-        [*tables, *text_table("The detector's gain over", ["", *measures], rows(quality["gain_over"]))]
-    )
-
-
-def rounds_text(rounds: list[Json]) -> str:
-    headers = ["round", "kind", "alpha", "95% interval", "positive agreement", "span alpha"]
-    rows = (
-        [
-            *(one["number"], one["kind"], _or_reason(found, "alpha"), interval(found["ci"], 3)),
-            *(percent(found["positive_agreement"], 1), _or_reason(one["spans"], "alpha")),
-        ]
-        for one in rounds
-        if (found := one["sentences"])
-    )
-    pairs = (
-        [one["number"], *pair["raters"], _or_reason(pair, "alpha"), _or_reason(pair, "kappa")]
-        for one in rounds
-        for pair in (one["sentences"]["pairs"][:MAX_PAIRS] if one["sentences"] else [])
-    )
-    measures = ["precision", "recall", "f1"]
-    gold = (
-        [one["number"], own["rater"], *(decimal(own[m], 3) for m in measures)]
-        for one in rounds
-        for own in one["against_gold"]
-    )
-    tables = [
-        *text_table("By round, before consensus", headers, rows),
-        *text_table(
-            "Pairs of annotators, by round", ["round", "rater", "rater", "alpha", "Cohen's kappa"], pairs
-        ),
-        *text_table("Against the gold", ["round", "rater", *measures], gold),
-    ]
-    return "".join(f"\n\n{table}" for table in tables)

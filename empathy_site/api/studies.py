@@ -27,8 +27,7 @@ from empathy_site.api.inputs import Confirmation, Id
 from empathy_site.api.operations import DOCUMENT, Done, get, operation, post, put
 from empathy_site.api.resources import Filters, Resource, Shown, by_id, count_of
 from evaluation.prelaunch import KINDS
-from evaluation.prelaunch.fixes import apply_fix
-from evaluation.prelaunch.views import draft_findings
+from evaluation.prelaunch.views import draft_findings, fix_draft
 from evaluation.report.sharing import report_link
 
 # What would let a person claim pay, or pass the checks, without doing the work.
@@ -141,7 +140,7 @@ class Studies(Resource):
     @post(Done)
     def fix(self, study: Study, body: Fix) -> str:
         """Apply the fix for one kind of finding."""
-        return offload(apply_fix, study, body.kind) or "That is fixed already."
+        return fix_draft(study, body.kind)
 
     @get(DOCUMENT)
     def preview(self, study: Study) -> dict[str, Any]:

@@ -53,6 +53,10 @@ def mean_at(index: int, scale: float = 1) -> Formula:
     return mean
 
 
+def signature_of(parts: Mapping[str, Any]) -> str:
+    return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+
 @dataclass(frozen=True)
 class Measured:
     columns: list[Column]
@@ -87,4 +91,4 @@ class Metric(Settings):
 
     def signature(self, **method: Any) -> str:
         """`method` is whatever else, besides the settings, decides the values."""
-        return "|".join(f"{name}:{value}" for name, value in (self.model_dump() | method).items())
+        return signature_of(self.model_dump() | method)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from annotation.errors import InputError
-from evaluation.metrics.base import Available, Column, Formula, Measured, Metric, mean_at
+from evaluation.metrics.base import Available, Column, Formula, Measured, Metric, mean_at, signature_of
 from evaluation.metrics.bertscore import DEFAULT_MODEL, BertScore
 from evaluation.metrics.bleu import Bleu
 from evaluation.metrics.lexicons import words
@@ -142,6 +142,4 @@ class Reasoning(Metric):
             "It measures agreement with the commonsense model, which can be wrong. A failed parse scores 0, "
             "and a reference from which nothing was inferred is left out."
         )
-        return Measured(
-            columns, counts, "|".join(f"{name}:{value}" for name, value in method.items()), [note]
-        )
+        return Measured(columns, counts, signature_of(method), [note])

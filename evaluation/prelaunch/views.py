@@ -21,13 +21,16 @@ def draft_findings(study: Study) -> list[Finding]:
     return cached(f"findings-{state}", lambda: offload(findings, study.dataset, study.spec))
 
 
+def fix_draft(study: Study, kind: str) -> str:
+    """Returns what to tell the researcher."""
+    return offload(apply_fix, study, kind) or "That is fixed already."
+
+
 @require_POST
 def fix(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     try:
-        messages.success(
-            request, offload(apply_fix, study, request.POST.get("kind", "")) or "That is fixed already."
-        )
+        messages.success(request, fix_draft(study, request.POST.get("kind", "")))
     except InputError as error:
         messages.error(request, str(error))
     return redirect(study)

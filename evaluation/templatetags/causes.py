@@ -4,7 +4,7 @@ from django import template
 
 from annotation.models import Round, Study
 from evaluation.causes.panel import panel, work_of
-from evaluation.terminal import DETECTOR_ROWS
+from evaluation.causes.terminal import DETECTOR_ROWS
 
 register = template.Library()
 

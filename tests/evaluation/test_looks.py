@@ -10,7 +10,9 @@ from annotation.raters import seats
 from annotation.studies import lifecycle
 from annotation.studies.amending import amend
 from annotation.studies.progress import places_needed, progress_of
+from annotation.studies.spec import LOOKS
 from evaluation.looks import take_looks
+from evaluation.stats.sequential import THRESHOLDS
 from tests.crowds import CROWD, arrive
 from tests.factories import RaterClient, corpus_rows, make_dataset, make_study, raters_of
 
@@ -30,6 +32,11 @@ def looked(study):
     take_looks()
     study.refresh_from_db()
     return list(study.looks.values_list("number", "answers"))
+
+
+def test_each_look_that_a_study_can_record_has_a_threshold():
+    """Neither layer may import the other."""
+    assert len(THRESHOLDS) == LOOKS
 
 
 def test_a_clear_difference_stops_named_raters_after_the_tasks_in_hand(

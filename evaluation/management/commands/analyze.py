@@ -6,11 +6,12 @@ from annotation.errors import InputError
 from annotation.judgments.roles import ROLES
 from annotation.management import options
 from annotation.management.base import SiteCommand
-from evaluation.judges.settings import EPSILON_HELP
+from evaluation.causes.terminal import rounds_text
+from evaluation.judges.settings import EPSILON, EPSILON_HELP, MAX_EPSILON
 from evaluation.judges.tables import judge_tables
 from evaluation.quality.terminal import quality_text
 from evaluation.tables import breakdown_tables
-from evaluation.terminal import analysis_text, rounds_text, tables_text
+from evaluation.terminal import analysis_text, tables_text
 
 
 class Command(SiteCommand):
@@ -42,7 +43,7 @@ class Command(SiteCommand):
         )
         help_text = "Compare a model judge's exported answers with the people's. Repeatable."
         parser.add_argument("--judge", type=Path, action="append", default=[], metavar="FILE", help=help_text)
-        parser.add_argument("--epsilon", type=float, default=0.1, help=EPSILON_HELP)
+        parser.add_argument("--epsilon", type=float, default=EPSILON, help=EPSILON_HELP)
         parser.add_argument("--rounds", action="store_true", help="Add a cause study's agreement by round.")
         parser.add_argument(
             "--with-excluded", action="store_true", help="Count a study's excluded raters too."
@@ -65,6 +66,8 @@ class Command(SiteCommand):
         from evaluation.causes.agreement import agreement_by_round
         from evaluation.quality.raters import rater_quality
 
+        if not 0 <= given["epsilon"] <= MAX_EPSILON:
+            raise InputError(f"--epsilon must be from 0 to {MAX_EPSILON}.")
         added: dict[str, Any] = {}
         for option in ("rounds", "with_excluded", "quality"):
             if given[option] and given["file"]:
@@ -95,8 +98,6 @@ class Command(SiteCommand):
             analysis = analyse(judgments, given["level"])
             if by := given["by"]:
                 added["breakdown"] = plain(break_down(judgments, by, column_in(table, chosen, by)))
-        if not 0 <= given["epsilon"] <= 0.5:
-            raise InputError("--epsilon must be from 0 to 0.5.")
         if judgments:
             for path in given["judge"]:
                 judge = loading.load_judgments(loading.read_judgment_table(path, {}), {}, by_model=True)

@@ -8,6 +8,7 @@ from annotation.management.base import SiteCommand
 from evaluation.comparison.jobs import create_comparison
 from evaluation.comparison.spec import ALL_METHODS, Comparison, ComparisonSpec
 from evaluation.comparison.tables import comparison_text
+from evaluation.experiments import NAME_HELP
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.outcomes import count_summary
 from generation.presets import configure
@@ -18,9 +19,7 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--dataset", required=True, metavar="NAME")
-        parser.add_argument(
-            "--name", required=True, help="It starts the names of the new systems and studies."
-        )
+        parser.add_argument("--name", required=True, help=NAME_HELP)
         parser.add_argument("--methods", type=options.names, default=ALL_METHODS, help=",".join(ALL_METHODS))
         parser.add_argument("--k", type=options.names, default=["2"], help="From 2 to 6; several, as in 2,4.")
         parser.add_argument(

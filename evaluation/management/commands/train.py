@@ -6,9 +6,9 @@ from annotation.errors import InputError
 from annotation.management import options
 from annotation.management.base import SiteCommand
 from evaluation.causes.jobs import create_file_training_job, create_training_job
+from evaluation.causes.terminal import detector_text
 from evaluation.classifiers.base import OWN
 from evaluation.classifiers.quality import quality_text
-from evaluation.terminal import detector_text
 from evaluation.training import TRAINERS
 from generation.lora.examples import export_text, preview_text
 from generation.management.foreground import add_queue, queue_of, run_to_end
