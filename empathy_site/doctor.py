@@ -33,7 +33,7 @@ FULL, LOW = GB // 10, 2 * GB
 
 @dataclass(frozen=True)
 class Finding:
-    check: str
+    check: str  # what it is about
     level: Literal["ok", "note", "problem"]
     found: str
     advice: str = ""
@@ -41,11 +41,11 @@ class Finding:
 
 def examine() -> list[Finding]:
     database = _database()
-    checks: list[Callable[[], Iterator[Finding]]] = [_broker, _devices, _disk, _files, _libraries, _address]
+    finders: list[Callable[[], Iterator[Finding]]] = [_broker, _devices, _disk, _files, _libraries, _address]
     if database.level == "ok":
-        checks += [_workers, _trained_models]
+        finders += [_workers, _trained_models]
     order = ["database", "broker", "workers", "devices", "disk", "files", "models", "address"]
-    findings = [database, *(finding for check in checks for finding in check())]
+    findings = [database, *(finding for finder in finders for finding in finder())]
     return sorted(findings, key=lambda finding: order.index(finding.check))
 
 

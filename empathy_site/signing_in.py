@@ -1,4 +1,7 @@
-"""Signing in with a password, and getting back in without one. Both are limited by name, never by address."""
+"""Signing in with a password, and getting back in without one.
+
+Tries are limited here by name. `limits` counts requests by address.
+"""
 
 import logging
 from datetime import timedelta

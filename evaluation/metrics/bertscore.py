@@ -1,4 +1,4 @@
-"""BERTScore (Zhang et al. 2020) against the references, and against the context: Fu et al.'s coherence."""
+"""BERTScore (Zhang et al. 2020) against the references, and against the context."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -29,13 +29,14 @@ LAYERS = {
 }
 BASELINES = (0.83151, 0.83149, 0.83123)
 PARTS = "PRF"
-SIDES = {"reference": ("bertscore", "BERTScore"), "context": ("coherence", "Coherence")}
+# The start of its keys, and its heading. Fu et al. call context BERTScore coherence.
+SIDES = {"reference": ("bertscore", "BERTScore"), "context": ("coherence", "Context BERTScore")}
 
 
 class BertScore(Metric):
     key = "bertscore"
     title = "BERTScore"
-    summary = "Precision, recall and F1 against the reference, and against the context (coherence)."
+    summary = "Precision, recall and F1 against the reference, and against the context."
     uses_model = True
 
     model: Location = Field(DEFAULT_MODEL, min_length=1, description=LOCATION_HELP)

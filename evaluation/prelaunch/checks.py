@@ -1,4 +1,4 @@
-"""Each check reads a sheet, and yields what it finds."""
+"""The pre-launch check. Each finder reads a sheet, and yields its findings of one kind."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -170,7 +170,7 @@ def _missing(dataset: Dataset, spec: StudySpec) -> Iterator[Finding]:
         )
 
 
-CHECKS: dict[str, Callable[[Sheet], Iterator[Finding]]] = {
+FINDERS: dict[str, Callable[[Sheet], Iterator[Finding]]] = {
     "shifted": _shifted,
     "leftovers": _leftovers,
     "training": _training,
@@ -186,4 +186,4 @@ def findings(dataset: Dataset, spec: StudySpec, items: Sequence[int] = ()) -> li
     if spec.protocol == "cause":
         return []
     sheet = Sheet.of(dataset, spec.systems, items or select_items(dataset, spec, spec.systems))
-    return [*(found for check in CHECKS.values() for found in check(sheet)), *_missing(dataset, spec)]
+    return [*(found for finder in FINDERS.values() for found in finder(sheet)), *_missing(dataset, spec)]

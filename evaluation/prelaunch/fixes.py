@@ -14,7 +14,7 @@ from annotation.names import MAX_NAME
 from annotation.studies.drafting import save_draft
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch import KINDS
-from evaluation.prelaunch.checks import CHECKS, findings
+from evaluation.prelaunch.checks import FINDERS, findings
 from evaluation.prelaunch.sheet import Sheet
 from evaluation.prelaunch.shifts import find_shifts
 
@@ -48,7 +48,7 @@ def _leave_out(study: Study, kind: str) -> str:
     """Over all eligible items, so that those drawn in their place are sound too."""
     dataset, spec = study.dataset, study.spec
     pool = select_items(dataset, whole := spec.model_copy(update={"items": None}), spec.systems)
-    found = CHECKS[kind](Sheet.of(dataset, spec.systems, pool)) if kind in CHECKS else ()
+    found = FINDERS[kind](Sheet.of(dataset, spec.systems, pool)) if kind in FINDERS else ()
     faulty = {pk for finding in found for pk in finding.items}
     if not (kept := [pk for pk in pool if pk not in faulty]):
         raise InputError(f"Every item is one {LEFT_OUT[kind]}, so none would be left.")

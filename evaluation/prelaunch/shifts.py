@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from annotation.models import Dataset
 from annotation.names import REFERENCE
-from evaluation.prelaunch.sheet import Sheet
+from evaluation.prelaunch.sheet import EXAMPLES, Sheet
 
 OFFSETS = (1, -1, 2, -2, 3, -3)
 CLEAR = 4.5  # standard errors: high, since every offset and every starting place is tried
@@ -68,5 +68,7 @@ def _shift(sheet: Sheet, system: str, order: list[int], places: list[int]) -> Sh
         total, length = max((round(total, 9), n) for n, total in enumerate(accumulate(reversed(gains)), 1))
         if total > CLEAR * math.hypot(*gains[-length:]):
             ranked = sorted(zip(gains[-length:], places[-length:], strict=True), reverse=True)
-            found.append((total, Shift(system, offset, order, places[-length], [n for _, n in ranked[:3]])))
+            found.append(
+                (total, Shift(system, offset, order, places[-length], [n for _, n in ranked[:EXAMPLES]]))
+            )
     return max(found, key=lambda one: one[0])[1] if found else None

@@ -24,9 +24,9 @@ def problems():
     return {one.check: f"{one.found} {one.advice}" for one in examine() if one.level == "problem"}
 
 
-def test_a_healthy_site_passes_every_check(command, as_json):
-    checks = ["database", "broker", "workers", "devices", "disk", "files", "models", "address"]
-    assert list(dict.fromkeys(one["check"] for one in as_json("doctor"))) == checks
+def test_a_healthy_site_has_a_finding_on_each_subject(command, as_json):
+    subjects = ["database", "broker", "workers", "devices", "disk", "files", "models", "address"]
+    assert list(dict.fromkeys(one["check"] for one in as_json("doctor"))) == subjects
     assert connection.display_name in (text := command("doctor"))
     assert "here:1 on cpu takes cpu" in text
 

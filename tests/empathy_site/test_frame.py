@@ -7,7 +7,7 @@ from empathy_site.demo.loading import load_demo
 from tests.factories import RaterClient, exported
 
 
-def test_the_demo_has_each_task_marked_simulated_with_open_seats(researcher):
+def test_the_demo_has_each_protocol_marked_simulated_with_open_seats(researcher):
     load_demo(site_owner())
     load_demo(site_owner())
     assert sorted(study.spec.protocol for study in Study.objects.all()) == ["ab", "cause", "rating"]

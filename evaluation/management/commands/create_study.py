@@ -42,7 +42,7 @@ class Command(SiteCommand):
         except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path.name}: {error}") from None
         try:
-            found = self._check(study, given["fix"])
+            found = self._fix_and_find(study, given["fix"])
             if given["launch"]:
                 launch(study)
         except BaseException:
@@ -62,7 +62,7 @@ class Command(SiteCommand):
         ]
         self.report(given, {"name": study.name, "links": links, **crowd, **found}, lambda: "\n".join(lines))
 
-    def _check(self, study: Study, fixes: list[str]) -> dict[str, Any]:
+    def _fix_and_find(self, study: Study, fixes: list[str]) -> dict[str, Any]:
         with transaction.atomic():  # one that fails leaves no copy of another behind
             in_order = sorted(set(fixes), key=lambda kind: KINDS.index(kind) if kind in KINDS else -1)
             done = [apply_fix(study, kind) or f"The fix {kind} had nothing to do." for kind in in_order]
@@ -72,7 +72,9 @@ class Command(SiteCommand):
         for one in found:
             such_as = listed(example.item for example in one.examples)
             self.note(
-                " ".join(f"Check: {one.text} {one.advice} See {such_as}. {one.fix}: --fix {one.kind}".split())
+                " ".join(
+                    f"Finding: {one.text} {one.advice} See {such_as}. {one.fix}: --fix {one.kind}".split()
+                )
             )
         shown = [{"kind": one.kind, "text": one.text, "examples": one.examples} for one in found]
         return {"findings": shown} if shown else {}
