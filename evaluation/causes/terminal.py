@@ -57,6 +57,6 @@ def rounds_text(rounds: list[Json]) -> str:
         *text_table(
             "Pairs of annotators, by round", ["round", "rater", "rater", "alpha", "Cohen's kappa"], pairs
         ),
-        *text_table("Against the gold set", ["round", "rater", *measures], gold),
+        *text_table("Against the gold", ["round", "rater", *measures], gold),
     ]
     return "".join(f"\n\n{table}" for table in tables)
