@@ -13,8 +13,8 @@ from annotation.causes.marks import Span, labels, merged
 from annotation.corpus.filters import Settings
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, quoted
-from annotation.models import Dataset, Decision, Study
-from generation.causes.tagging import latest_detector, predict
+from annotation.models import Dataset, Study
+from generation.causes.tagging import gold_decisions, latest_detector, predict
 from generation.models import Detector, ImportedCauses
 
 Source = Literal["auto", "gold", "imported", "predicted"]
@@ -46,9 +46,8 @@ def marked_causes(dataset: Dataset, source: str) -> Marked:
 
 
 def available_sources(dataset: Dataset) -> list[str]:
-    decided = Decision.objects.filter(unit__item__dataset=dataset).exclude(outcome=Decision.Outcome.DROPPED)
     found: dict[str, Any] = {
-        "gold": decided,
+        "gold": gold_decisions(dataset),
         "imported": ImportedCauses.objects.filter(item__dataset=dataset),
         "predicted": dataset.project.detectors,
     }

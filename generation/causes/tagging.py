@@ -12,6 +12,7 @@ from annotation.errors import InputError, quoted
 from annotation.files.writing import Export
 from annotation.models import Dataset, Decision, Item, Project
 from generation.jobs.attempt import Attempt
+from generation.jobs.creating import create_job
 from generation.models import Detector, Job, Prediction
 
 Key = TypeVar("Key")
@@ -25,12 +26,15 @@ def latest_detector(project: Project, dataset: Dataset) -> Detector | None:
     return found.filter(study__dataset=dataset).last() or found.last()
 
 
-def _without_gold(dataset: Dataset) -> QuerySet[Item]:
+def gold_decisions(dataset: Dataset) -> QuerySet[Decision]:
+    """Each pair's latest decision, unless that dropped the pair."""
     revised = Decision.objects.filter(unit=OuterRef("unit"), revision__gt=OuterRef("revision"))
     current = Decision.objects.filter(~Exists(revised), unit__item__dataset=dataset)
-    return dataset.items.exclude(
-        pk__in=current.exclude(outcome=Decision.Outcome.DROPPED).values("unit__item")
-    )
+    return current.exclude(outcome=Decision.Outcome.DROPPED)
+
+
+def _without_gold(dataset: Dataset) -> QuerySet[Item]:
+    return dataset.items.exclude(pk__in=gold_decisions(dataset).values("unit__item"))
 
 
 def predictions(dataset: Dataset) -> QuerySet[Prediction]:
@@ -38,14 +42,14 @@ def predictions(dataset: Dataset) -> QuerySet[Prediction]:
     return Prediction.objects.filter(item__in=_without_gold(dataset))
 
 
-def create_tagging_job(dataset: Dataset, detector: Detector | None = None) -> Job:
-    if (detector := detector or latest_detector(dataset.project, dataset)) is None:
+def create_tagging_job(dataset: Dataset) -> Job:
+    if (detector := latest_detector(dataset.project, dataset)) is None:
         raise InputError("This project has no cause detector yet. Train one first.")
-    ids = list(_without_gold(dataset).values_list("pk", flat=True))
+    ids = list(_without_gold(dataset).order_by("pk").values_list("pk", flat=True))
     if not ids:
         raise InputError(f"Every post of {quoted(dataset.name)} has gold causes, so there is nothing to tag.")
-    fields = {"title": "Tag posts with the cause detector", "items": ids, "project": dataset.project}
-    return Job.objects.create(dataset=dataset, kind="tag", spec={"detector": detector.pk}, **fields)
+    fields = {"title": "Tag posts with the cause detector", "items": ids, "spec": {"detector": detector.pk}}
+    return create_job(dataset.project, Job.Queue.CPU, dataset=dataset, kind="tag", **fields)
 
 
 def predict(detector: Detector, posts: Mapping[Key, str]) -> dict[Key, list[Span]]:

@@ -5,13 +5,16 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from annotation.causes.consensus import accept
+from annotation.causes.consensus import accept, decide
 from annotation.causes.gold import export_gold, export_tagged
+from annotation.causes.pairs import load_pairs
 from annotation.errors import InputError
 from annotation.files.writing import write_csv as write_export
 from annotation.studies import lifecycle
 from generation.causes.imported import import_causes
-from generation.causes.sources import CauseSource, marked_causes
+from generation.causes.sources import CauseSource, available_sources, marked_causes
+from generation.causes.tagging import create_tagging_job
+from generation.jobs import states
 from generation.locations import locate
 from generation.lora.posts import post_prompt, sentences_of
 from generation.lora.recipes import LORA_RECIPES
@@ -127,6 +130,22 @@ def test_gold_causes_come_first_and_both_of_their_exports_import_alike(posts, pr
             write_export(export(study), target)
         import_causes(posts, "gold.csv", path, {})
         assert marked_causes(posts, "imported") == marked_causes(posts, "gold")
+
+
+def test_a_gold_pair_that_was_dropped_later_is_no_source_of_causes(posts):
+    lifecycle.close(study := finish(make_study(posts, "cause", raters=["ann"], raters_per_item=1, items=1)))
+    accept(round := study.rounds.get(), "single", "lead")
+    assert available_sources(posts) == ["gold", "imported"]
+    for pair in load_pairs(study.units.all()):
+        decide(round, pair, "dropped", [], "lead", seen=1)
+    assert available_sources(posts) == ["imported"]
+
+
+def test_tagging_that_was_stopped_resumes(project, dataset):
+    project.detectors.create(classifier={}, quality={})
+    states.cancel(create_tagging_job(dataset))
+    create_tagging_job(dataset)
+    assert project.jobs.get().state == "queued"
 
 
 @pytest.mark.parametrize(
