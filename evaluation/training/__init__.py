@@ -7,11 +7,10 @@ from generation.causality.t5_training import T5_RECIPES
 from generation.lora.recipes import LORA_RECIPES
 from generation.training.recipe import Trainer
 
-TRAINERS: dict[str, type[Trainer]] = {
-    **RECIPES,
-    Commonsense.key: Commonsense,
-    **T5_RECIPES,
-    FigurativeDetector.key: FigurativeDetector,
-    **LORA_RECIPES,
+BY_PURPOSE: dict[str, list[type[Trainer]]] = {
+    "For the metrics": [*RECIPES.values()],
+    "For the causality methods": [Commonsense, *T5_RECIPES.values()],
+    "For the LoRA methods": [FigurativeDetector, *LORA_RECIPES.values()],
 }
+TRAINERS = {trainer.key: trainer for own in BY_PURPOSE.values() for trainer in own}
 TASKS = {task: title for trainer in TRAINERS.values() for task, title in trainer.tasks.items()}

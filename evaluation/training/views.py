@@ -14,7 +14,7 @@ from annotation.forms import errors_into
 from annotation.forms.files import FilesField, on_disk
 from annotation.offload import offload
 from annotation.views.downloads import record_export
-from evaluation.training import TRAINERS
+from evaluation.training import BY_PURPOSE, TRAINERS
 from generation import storage
 from generation.forms import PresetForm
 from generation.jobs.tasks import enqueue
@@ -35,8 +35,10 @@ def _model_for(request: HttpRequest, pk: int) -> TrainedModel:
 
 def models(request: HttpRequest, pk: int) -> HttpResponse:
     project = project_for(request, pk)
-    recipes = [(key, recipe.title, recipe.summary) for key, recipe in TRAINERS.items()]
-    context = {"project": project, "recipes": recipes, "models": models_of(project)}
+    purposes = [  # a template would call the classes
+        (purpose, [(one.key, one.title, one.summary) for one in own]) for purpose, own in BY_PURPOSE.items()
+    ]
+    context = {"project": project, "purposes": purposes, "models": models_of(project)}
     return render(request, "evaluation/training/models.html", context)
 
 
