@@ -33,7 +33,7 @@ from generation.runs import RunSpec, create_run
 KIND = "ablation"
 RATED_SHARE = 0.1  # of all posts with a reply
 # As the paper computes them: Distinct divides by tokens.
-METRICS: dict[str, dict[str, Any]] = {
+PAPER_METRICS: dict[str, dict[str, Any]] = {
     "perplexity": {},
     "sentence-bleu": {},
     "response-distinct": {"over": "tokens"},
@@ -96,7 +96,9 @@ def perform(attempt: Attempt) -> None:
         run = RunSpec(system=name, method=kind.key, **chosen)
         runs[label] = run_step(attempt, f"Generate {label}", partial(create_run, dataset, run), here=True)
     lexicon: Lexicon | None = lexicon_of(job)
-    metrics = METRICS | ({WordCategories.key: {"categories": job.spec["categories"]}} if lexicon else {})
+    metrics = PAPER_METRICS | (
+        {WordCategories.key: {"categories": job.spec["categories"]}} if lexicon else {}
+    )
     scoring = ScoringSpec(
         metrics=list(metrics), settings=metrics, systems=list(names.values()), selection=items
     )

@@ -40,7 +40,7 @@ RUN_HEADINGS = ["Training pairs", "Shortened posts", "Wrote tags", "Cut off", "E
 def paper_tables(
     names: Mapping[str, str], adapters: Mapping[str, Job], runs: Mapping[str, Job], scoring: Job
 ) -> Json:
-    """All three are by label."""
+    """`names`, `adapters` and `runs` are by label."""
     board = scoring.result
     words = [key for key in board["columns"] if board["about"][key]["metric"] == "words"]
     others = [key for key in board["columns"] if board["about"][key]["metric"] == "length"]

@@ -60,9 +60,7 @@ class Recipe(Trainer):
 
     def rows(self, table: Table, roles: dict[int, str]) -> Iterator[tuple[str, Example]]:
         """Each row's split, if it names one, and its example."""
-        for role in self.required:
-            if role not in roles.values():
-                raise table.missing(role)
+        table.require(roles, *self.required)
         for number, row in table.rows:
             cells = {role: str(row[index]).strip() for index, role in roles.items()}
             try:

@@ -13,7 +13,7 @@ LONGEST_LABEL = 60
 class Emotion(Recipe):
     key = "emotion"
     title = "emotion classifier"
-    summary = "Names the emotion of a text. Emotion accuracy compares that with the dialogue's own emotion."
+    summary = "Names the emotion of a text. Emotion accuracy compares that with the dataset's emotion."
     data_help = (
         "EmpatheticDialogues as published (train.csv, valid.csv, test.csv), or any table with the columns "
         "emotion and situation or text."

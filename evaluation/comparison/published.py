@@ -9,7 +9,7 @@ EMPATHY = ["emotion_accuracy", "epitome_ip", "epitome_ex", "epitome_er"]
 BLEU = ["bleu2", "bleu3", "bleu4"]
 DISTINCT = ["distinct1", "distinct2"]
 BERTSCORE = ["bertscore_p", "bertscore_r", "bertscore_f"]
-COHERENCE = ["coherence_p", "coherence_r", "coherence_f"]
+CONTEXT_BERTSCORE = ["coherence_p", "coherence_r", "coherence_f"]  # Fu et al. call it coherence
 REASONING = [f"{part}_{name}" for part in ("reaction", "intent") for name in ("f1", *BLEU, *BERTSCORE)]
 
 # By its number: title, items, columns, and rows as the paper prints them. BERTScore is from 0 to 1.
@@ -46,7 +46,7 @@ TABLES = {
     3: (
         "The chat model, single-turn",
         "single",
-        EMPATHY + COHERENCE,
+        EMPATHY + CONTEXT_BERTSCORE,
         {
             "few-shot k=2": ".060 .073 .341 .923 .877 .872 .875",
             "few-shot-causality k=2": ".280 .104 .768 1.116 .886 .878 .882",
@@ -57,7 +57,7 @@ TABLES = {
     4: (
         "The chat model, multi-turn",
         "multi",
-        EMPATHY + COHERENCE,
+        EMPATHY + CONTEXT_BERTSCORE,
         {
             "few-shot k=2": ".083 .065 .318 .917 .891 .902 .894",
             "few-shot-causality k=2": ".199 .058 .397 1.094 .899 .907 .901",

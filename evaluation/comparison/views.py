@@ -19,7 +19,7 @@ from generation.jobs.tasks import enqueue
 USUAL_ITEMS = 100
 
 
-def _checks(values: list[Any], **options: Any) -> forms.Field:
+def _checkboxes(values: list[Any], **options: Any) -> forms.Field:
     choices = [(value, value) for value in values]
     return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **options)
 
@@ -28,8 +28,8 @@ class ComparisonForm(PresetForm, SelectionForm):
     held_out = True
 
     name = forms.CharField(help_text=NAME_HELP)
-    methods = _checks(ALL_METHODS, initial=ALL_METHODS)
-    ks = _checks(
+    methods = _checkboxes(ALL_METHODS, initial=ALL_METHODS)
+    ks = _checkboxes(
         list(KS), initial=[2], label="Examples (k)", help_text="Each few-shot method runs with each k."
     )
     atomic = FilesField(

@@ -96,12 +96,12 @@ def perform(attempt: Attempt) -> None:
         held_out.append(_quality(rows, [chance > 0.5 for chance in chances(rows)]))
         attempt.advance(len(held_out))
     trained = Counter(figure for figure, _, _ in train)
-    figures = [
+    facts = [
         *([own["figure"].title(), _quality_line(own)] for own in held_out),
         ["Trained on", ", ".join(f"{trained[figure]:,} sentences for {figure}" for figure in FIGURES)],
     ]
     result = {"task": TASK, "model": recipe.model, "best_epoch": epoch, "by_figure": held_out}
-    store_model(attempt, detector.save, result | {"figures": figures})
+    store_model(attempt, detector.save, result | {"figures": facts})
 
 
 def _quality(rows: Sequence[Row], right: Sequence[bool]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from annotation.corpus.filters import draw_rank
+from annotation.corpus.splits import TEST, TRAIN, VALIDATION
 from annotation.errors import InputError, listed
 from annotation.files.delimited import SEPARATORS
 from annotation.files.text import decode, read_bytes
@@ -60,10 +60,10 @@ class Commonsense(Trainer):
             )
         rows.sort(key=lambda row: draw_rank(self.seed, "|".join(row)))
         size = len(heads) // 20
-        part = dict.fromkeys(heads[:size], "test") | dict.fromkeys(heads[size : 2 * size], "validation")
-        limits = {"train": self.examples, "validation": MAX_HELD_OUT, "test": MAX_HELD_OUT}
+        part = dict.fromkeys(heads[:size], TEST) | dict.fromkeys(heads[size : 2 * size], VALIDATION)
+        limits = {TRAIN: self.examples, VALIDATION: MAX_HELD_OUT, TEST: MAX_HELD_OUT}
         data = {
-            name: [row for row in rows if part.get(row[0], "train") == name][:most]
+            name: [row for row in rows if part.get(row[0], TRAIN) == name][:most]
             for name, most in limits.items()
         }
         spec = {"method": self.key, "settings": self.model_dump(), "files": files}
@@ -99,7 +99,7 @@ def perform(attempt: Attempt) -> None:
     import torch
 
     from generation.causality.comet import BATCH, Comet
-    from generation.training.loop import Objective, fit
+    from generation.training.loop import Objective, fit, perplexity_of
 
     recipe, data = Commonsense.model_validate(attempt.job.spec["settings"]), job_data(attempt.job)
     source = attempt.locate(recipe.model)
@@ -110,24 +110,24 @@ def perform(attempt: Attempt) -> None:
         with torch.inference_mode():
             found = [own for _, own in attempt.batches(rows, BATCH, comet.loss)]
         total = sum(loss.item() for loss, _ in found)
-        return total / len(rows), math.exp(total / sum(count for _, count in found))
+        return total / len(rows), perplexity_of(total, sum(count for _, count in found))
 
     def loss(indexes: Sequence[int]) -> Any:
-        return comet.loss([data["train"][index] for index in indexes])[0]
+        return comet.loss([data[TRAIN][index] for index in indexes])[0]
 
-    before, lengths = measure(data["test"])[1], [len(head) + 2 * len(tail) for head, _, tail in data["train"]]
+    before, lengths = measure(data[TEST])[1], [len(head) + 2 * len(tail) for head, _, tail in data[TRAIN]]
     epoch, _ = fit(
         attempt,
-        Objective(comet.model, lengths, loss, lambda: measure(data["validation"]), "perplexity", -1),
+        Objective(comet.model, lengths, loss, lambda: measure(data[VALIDATION]), "perplexity", -1),
         recipe,
     )
-    figures = [
+    facts = [
         [
             "Perplexity of held-out tails",
-            f"{measure(data['test'])[1]:.1f}, against {before:.1f} before training",
+            f"{measure(data[TEST])[1]:.1f}, against {before:.1f} before training",
         ],
-        ["Rows", f"{len(data['train']):,} to train on; {len(data['test']):,} held out, from other heads"],
+        ["Rows", f"{len(data[TRAIN]):,} to train on; {len(data[TEST]):,} held out, from other heads"],
     ]
     store_model(
-        attempt, comet.save, {"task": TASK, "model": recipe.model, "best_epoch": epoch, "figures": figures}
+        attempt, comet.save, {"task": TASK, "model": recipe.model, "best_epoch": epoch, "figures": facts}
     )

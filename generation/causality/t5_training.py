@@ -1,6 +1,5 @@
 """Trains the T5 models on a dataset's training split."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -158,7 +157,7 @@ def perform(attempt: Attempt) -> None:
     import torch
 
     from generation.causality.t5_network import Network
-    from generation.training.loop import Objective, fit
+    from generation.training.loop import Objective, fit, perplexity_of
 
     job = attempt.job
     assert job.dataset
@@ -182,7 +181,7 @@ def perform(attempt: Attempt) -> None:
                 *(own for _, own in attempt.batches(held, MEASURING_BATCH, network.losses)), strict=True
             )
         total = torch.cat(replies).sum().item()
-        perplexity = math.exp(min(total / sum(map(sum, tokens)), 700))
+        perplexity = perplexity_of(total, sum(map(sum, tokens)))
         return (
             (total + torch.cat(felt).sum().item()) / len(held),
             perplexity,
@@ -195,7 +194,7 @@ def perform(attempt: Attempt) -> None:
     )
     _, perplexity, named = measure()
     leak = ", given intents inferred from the references themselves" * recipe.reads_system
-    figures = [["Validation perplexity", f"{perplexity:.1f}{leak}"]]
+    facts = [["Validation perplexity", f"{perplexity:.1f}{leak}"]]
     if emotions and (
         known := [(one.emotion, name) for one, name in zip(held, named, strict=True) if one.emotion]
     ):
@@ -203,14 +202,14 @@ def perform(attempt: Attempt) -> None:
             sum(truth == (fixed or name) for truth, name in known) / len(known)
             for fixed in ("", emotions.most_common(1)[0][0])
         )
-        figures.append(
+        facts.append(
             ["Emotion head's accuracy", f"{right:.1%}, against {usual:.1%} for the commonest emotion"]
         )
-    figures.append(
+    facts.append(
         ["Items", f"{len(train):,} to train on, {len(held):,} to validate on, from {job.dataset.name}"]
     )
     store_model(
         attempt,
         network.save,
-        {"task": recipe.key, "model": recipe.model, "best_epoch": epoch, "figures": figures},
+        {"task": recipe.key, "model": recipe.model, "best_epoch": epoch, "figures": facts},
     )

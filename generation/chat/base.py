@@ -50,7 +50,7 @@ class ChatModel(ChatLimits):
 
 @dataclass(frozen=True)
 class Asking:
-    """What the requests of one step have in common."""
+    """What the requests of one stage have in common."""
 
     stage: str
     limit: int  # tokens in a reply

@@ -12,14 +12,14 @@ from generation.locations import Located
 from generation.seq2seq import Seq2Seq
 
 # As the checkpoint was trained. Lee et al. print it without the two full stops.
-PROMPT = "Which figure of speech does this text contain? (A) Literal. (B) {task}. | Text: {text}"
+PROMPT = "Which figure of speech does this text contain? (A) Literal. (B) {figure}. | Text: {text}"
 LITERAL = "Literal"
 LONGEST = 200  # tokens
 BATCH = 64
 
 
 def prompt(figure: str, sentence: str) -> str:
-    return PROMPT.format(task=figure.title(), text=sentence)
+    return PROMPT.format(figure=figure.title(), text=sentence)
 
 
 class Mmfld(Seq2Seq):

@@ -1,1 +1,1 @@
-"""The one mechanism behind generation, training and scoring."""
+"""The one mechanism behind generating, training, scoring and judging."""

@@ -80,7 +80,7 @@ def build_examples(attempt: Attempt, prompter: "Prompter") -> list[Example]:
 
 
 def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
-    """What went into a training set and what did not: as `counts`, and in words as `figures`."""
+    """What went into a training set and what did not: as counts, and in words."""
     recipe, data = recipe_of(job), job_data(job)
     assert job.dataset
     n = {part: len(data[part]) for part in (TRAIN, VALIDATION)}
@@ -91,7 +91,7 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
         *[f"{counted(n['without_causes'], 'pair')} without causes"] * bool(n["without_causes"]),
         *[f"{counted(n['repeated'], 'post')} with a held-out text or conversation"] * bool(n["repeated"]),
     ]
-    figures = [
+    facts = [
         ["Pairs", f"{n[TRAIN]:,} to train on, {n[VALIDATION]:,} to validate on, from {job.dataset.name}"],
         ["Held out", f"{counted(n['held_out'], 'post')} ({recipe.held_out(job.dataset).describe()})"],
         *[["Left out", "; ".join(left_out)]] * bool(left_out),
@@ -104,16 +104,16 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
             if recipe.cause_detector
             else recipe.causes
         )
-        figures[-2][1] += f", of which {n['lost_causes']:,} could not keep every cause" * bool(n["shortened"])
-        figures.append(["Causes", source + ", then moved to random sentences" * recipe.random_causes])
+        facts[-2][1] += f", of which {n['lost_causes']:,} could not keep every cause" * bool(n["shortened"])
+        facts.append(["Causes", source + ", then moved to random sentences" * recipe.random_causes])
     if isinstance(recipe, Detection):
-        figures.append(
+        facts.append(
             [
                 "Figurative tags",
                 f"model-labelled, with any corrections, in {n['has_figure']:,} of these replies",
             ]
         )
-    return {"counts": n, "figures": figures}
+    return {"counts": n, "figures": facts}
 
 
 def _rows(examples: list[Example]) -> Iterator[list[Any]]:

@@ -18,7 +18,7 @@ from generation.locations import Located
 from generation.lora.recipes import Tuning
 from generation.prompting import Exchange
 from generation.training.checkpoints import WEIGHT_DECAY
-from generation.training.loop import Objective
+from generation.training.loop import Objective, perplexity_of
 
 ADAPTER = "default"
 MEASURING_BATCH = 8
@@ -79,7 +79,7 @@ class Tuned(CausalModel):
         found = [
             one for _, own in self.progress.batches(in_order, MEASURING_BATCH, self.losses) for one in own
         ]
-        return math.exp(min(sum(loss for loss, _ in found) / sum(tokens for _, tokens in found), 700))
+        return perplexity_of(sum(loss for loss, _ in found), sum(tokens for _, tokens in found))
 
     def save(self, folder: Path) -> None:
         """In peft's format. It names the base model as the user did, not by this machine's copy of it."""

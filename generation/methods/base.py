@@ -47,7 +47,7 @@ class Generator(ABC):
     provenance: dict[str, Any]  # its model's `revision` and, if it gives losses, `vocabulary`
 
     def prepare(self, inputs: Sequence[Input], seed: int) -> None:  # noqa: B027
-        """Earlier steps, which report their own progress."""
+        """Earlier stages, which report their own progress."""
 
     @abstractmethod
     def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:

@@ -108,7 +108,7 @@ class FewShotCausality(Knowledge, FewShot):
 
 
 class Prompted(Generator):
-    """All the work is in `prepare`, whose steps each save their answers."""
+    """All the work is in `prepare`, whose stages each save their answers."""
 
     def __init__(self, settings: FewShot, dataset: Dataset, progress: Progress) -> None:
         self.settings, self.dataset, self.progress = settings, dataset, progress

@@ -1,4 +1,4 @@
-"""An instruction and the conversation, given to a causal language model that was not tuned for the task."""
+"""An instruction and the conversation, given to a causal language model without fine-tuning it."""
 
 from typing import TYPE_CHECKING, Any
 

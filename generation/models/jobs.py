@@ -42,7 +42,7 @@ class Job(models.Model):
     batch = models.PositiveIntegerField(default=0)  # the size in use; 0 outside batched work
     halvings = models.PositiveIntegerField(default=0)  # one for each time that memory ran out
 
-    stage = models.TextField(blank=True)  # the next four describe this step of the work
+    stage = models.TextField(blank=True)  # the next four describe it
     unit = models.CharField(max_length=20, default="item")
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)

@@ -11,7 +11,7 @@ class TrainedModel(models.Model):
     """Weights in storage. Its job holds the settings, the provenance and, as its result, the quality."""
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="model")
-    task = models.CharField(max_length=40)  # such as "emotion"
+    task = models.CharField(max_length=40)  # what it is for, such as "emotion"
     bundle = models.OneToOneField(Bundle, models.CASCADE, related_name="+")
 
     @property

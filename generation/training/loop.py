@@ -73,6 +73,11 @@ def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> t
     return state.best_epoch, objective.sign * state.best_merit
 
 
+def perplexity_of(loss: float, tokens: int) -> float:
+    """From the tokens' summed loss. That of a model that has diverged stays within a float."""
+    return math.exp(min(loss / tokens, 700))
+
+
 def _batches(lengths: Sequence[int], settings: TrainingSettings) -> Iterator[list[int]]:
     size = settings.batch_size
     for epoch in range(settings.epochs):

@@ -30,7 +30,7 @@ class Material:
 
 
 class Trainer(TrainingSettings):
-    """How one kind of model is built. Its fields are its settings, and yield its form."""
+    """How one kind of model is built. Its fields yield its form, and with their values it is a recipe."""
 
     key: ClassVar[str]
     title: ClassVar[str]

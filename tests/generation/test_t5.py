@@ -200,3 +200,9 @@ def test_a_conversation_named_by_a_column_stays_on_one_side_of_the_validation_sp
     dataset = make_dataset(project, [["id", "post", "reference", "split", "conv id"], *rows])
     train, held = _parts(dataset, T5Recipe(model="m"))
     assert (len(train), len(held), len({int(one.key) % 10 for one, _, _ in held})) == (27, 3, 1)
+
+
+def test_the_perplexity_of_a_model_that_has_diverged_is_a_number():
+    from generation.training.loop import perplexity_of
+
+    assert perplexity_of(0, 5) == 1 < perplexity_of(10**6, 5) < float("inf")
