@@ -10,6 +10,7 @@ from generation.jobs.creating import create_job, job_data
 from generation.models import Bundle, Detector, Job
 
 FOLDS = 5
+MIN_POSTS = 10
 
 
 def create_training_job(study: Study, seed: int = 1) -> Job:

@@ -1,6 +1,7 @@
 """What the lead sees of a launched cause study: rounds, team, agreement, gold set and detector."""
 
 from collections import Counter
+from collections.abc import Container
 from typing import Any, cast
 
 from django.db.models import Count, Q
@@ -9,6 +10,7 @@ from annotation.causes import consensus, rounds
 from annotation.models import Assignment, Decision, Round, Study
 from annotation.offload import offload
 from annotation.studies.progress import COUNTED, cached_result
+from evaluation.causes.jobs import MIN_POSTS
 from generation.causes.tagging import latest_detector, predictions
 
 Json = dict[str, Any]
@@ -31,6 +33,15 @@ def _measure(study: Study) -> Json:
 def alpha_of(study: Study, round: Round) -> float | None:
     sentences = round_figures(study)["rounds"][round.number]["sentences"]
     return cast(float | None, sentences and sentences["alpha"])
+
+
+def current_decisions(study: Study) -> dict[int, tuple[str, str]]:
+    """Each decided unit's outcome and method."""
+    decisions = Decision.objects.filter(unit__study=study).order_by("revision")
+    return {
+        unit: (outcome, method)
+        for unit, outcome, method in decisions.values_list("unit", "outcome", "method")
+    }
 
 
 def work_of(round: Round) -> list[Any]:
@@ -57,9 +68,7 @@ def panel(study: Study) -> Json:
     )
     running = any(round.state == Round.State.OPEN for round in listing)
     upcoming = next((round for round in listing if round.state == Round.State.WAITING), None)
-    outcomes = dict(
-        Decision.objects.filter(unit__study=study).order_by("revision").values_list("unit", "outcome")
-    )
+    decided = current_decisions(study)
     jobs = study.dataset.jobs.filter(Q(kind="detector", spec__study=study.pk) | Q(kind="tag"))
     return {
         "study": study,
@@ -69,7 +78,7 @@ def panel(study: Study) -> Json:
             {
                 "round": round,
                 "figures": figures["rounds"].get(round.number),
-                "undecided": _undecided(round, outcomes) if round.state == Round.State.CLOSED else None,
+                "undecided": _undecided(round, decided) if round.state == Round.State.CLOSED else None,
             }
             for round in listing
         ],
@@ -79,15 +88,24 @@ def panel(study: Study) -> Json:
         "team": study.raters.order_by("pk"),
         "has_split": any(r.kind == Round.Kind.SPLIT and r.state != Round.State.CLOSED for r in listing),
         "guidelines": study.guidelines.order_by("-version"),
-        "gold": sum(outcome != Decision.Outcome.DROPPED for outcome in outcomes.values()),
+        "gold": sum(outcome != Decision.Outcome.DROPPED for outcome, _ in decided.values()),
+        "methods": Counter(
+            Decision.Method(method).label
+            for outcome, method in decided.values()
+            if outcome != Decision.Outcome.DROPPED
+        ).most_common(),
         "pairs": sum(round.pairs for round in listing),
-        "detector": latest_detector(study.project, study.dataset),
+        "detector": (detector := latest_detector(study.project, study.dataset)),
+        "outdated": detector
+        and detector.study_id == study.pk
+        and Decision.objects.filter(unit__study=study, created__gt=detector.created).exists(),
+        "fewest_posts": MIN_POSTS,
         "tagged": predictions(study.dataset).count(),
         "job": jobs.defer("items", "result").order_by("pk").last(),
     }
 
 
-def _undecided(round: Round, decided: dict[int, str]) -> list[tuple[str, int]]:
+def _undecided(round: Round, decided: Container[int]) -> list[tuple[str, int]]:
     return list(
         Counter(entry.standing for entry in consensus.queue(round) if entry.unit not in decided).items()
     )

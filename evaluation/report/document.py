@@ -18,6 +18,7 @@ from evaluation.judges.jobs import export_judge, judges_of
 from evaluation.judges.results import assessed
 from evaluation.judges.tables import judge_tables
 from evaluation.report import imported, paper_tables
+from evaluation.report.causes import consensus_in_words, rounds_table
 from evaluation.report.data import Pseudonyms
 from evaluation.report.facts import Facts
 from evaluation.report.notes import NOT_RECORDED, Notes
@@ -64,7 +65,7 @@ def _methods(facts: Facts, people: People) -> str:
             facts.testing(),
             facts.stopping(),
         ),
-        *(facts.agreement(), changed),
+        *(facts.agreement(), consensus_in_words(facts.study), changed),
     )
 
 
@@ -93,6 +94,7 @@ def _datasheet(facts: Facts, people: People, judges: list[str]) -> Datasheet:
         "Stopping rule": [facts.stopping()],
         "Changes of plan": facts.deviations or ["None."],
         "Agreement": [facts.agreement()],
+        "Gold set": list(filter(None, [consensus_in_words(study)])),
         "Model judges": judges,
         "Record": [
             f"Launched on {study.launched:%Y-%m-%d}{closed}. Analysed by Empathy Site "
@@ -116,6 +118,7 @@ def build_report(study: Study) -> Report:
     )
     tables = [table for make in main for table in make(spec, analysis)]
     tables += [*agreement_table(analysis, spec.names), *supporting_tables(analysis, spec.names)]
+    tables += rounds_table(study) if spec.protocol == "cause" else []
     if study.raters.exclude(exclusion="").exists():
         data["judgments-with-excluded.csv"] = partial(pseudonyms.export, with_excluded=True)
         others = analysis_of(study, pseudonyms.judgments(with_excluded=True), running).as_plain_data()
@@ -139,7 +142,7 @@ def build_report(study: Study) -> Report:
     warnings += (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
     # The tables hold the secondary comparisons that reach no verdict.
     contrasts = contrasts_of(analysis)
-    told = [one for one in contrasts if one["primary"] or one["verdict"] in ("a", "b")]
+    told = [one for one in contrasts if one["primary"] or one["verdict"] in ("a", "b", "these_raters")]
     conclusions = ["Primary comparison: " * one["primary"] + one["conclusion"] for one in told]
     if not analysis["provisional"] and (rest := len(contrasts) - len(told)):
         conclusions.append(

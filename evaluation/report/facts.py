@@ -10,8 +10,9 @@ import orjson
 from django.db.models import Max
 
 from annotation.bulk import as_json
-from annotation.errors import InputError, counted, validated
+from annotation.errors import InputError, counted, quoted, validated
 from annotation.models import Item, Response, Study
+from annotation.names import MAX_NAME
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
 from annotation.studies.progress import Progress, cached, progress_of
@@ -20,6 +21,7 @@ from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
 from evaluation.planning.question import Question, about_study
 from evaluation.prelaunch.checks import findings
+from evaluation.report.causes import rounds_in_words
 from evaluation.report.prose import joined, sentences
 from evaluation.stats.sequential import THRESHOLDS
 from evaluation.tables import estimated
@@ -54,11 +56,15 @@ class Facts:
             digest = hashlib.sha256(orjson.dumps(sorted(own.values_list("item__key", "text")))).hexdigest()
             made = system.provenance
             how = f"generated with {made['method']}" if "method" in made else "imported"
+            if models := list(made.get("models", [])) or [made[name] for name in ["model"] if made.get(name)]:
+                how += f" from {joined(models)}"
             if "copy_of" in made:
                 how = f"a copy of {made['copy_of']}, {joined(made['changes'])}"
-            yield (
-                f"{name}: {'; '.join([how, *made.get('caveats', [])])}. SHA-256 of its outputs: "
-                f"{digest[:16]}."
+            yield sentences(
+                f"{name}: {'; '.join([how, *made.get('caveats', [])])}.",
+                (cut := own.filter(details__cut_off=True).count())
+                and f"Responses that ended at the token limit: {cut:,}.",
+                f"SHA-256 of its outputs: {digest[:16]}.",
             )
 
     def rewriting(self) -> str:
@@ -89,12 +95,15 @@ class Facts:
         if saved:
             pool = saved if pool in (*saved.split(", "), "all items") else f"{saved}; {pool}"
         drawn = f"drawn at random (seed {spec.seed}) from" if spec.items else "from"
-        return f"The study had {counted(len(self.items), 'item')}, {drawn} {dataset.name} ({pool})."
+        return (
+            f"The study had {counted(len(self.items), 'item')}, {drawn} the dataset "
+            f"{quoted(dataset.name, MAX_NAME)} ({pool})."
+        )
 
     def assignment(self) -> str:
         spec, progress = self.spec, self.progress
         if spec.rounds:
-            design = f"The work went in rounds: {joined(one.kind for one in spec.rounds)}."
+            design = rounds_in_words(self.study)
         else:
             double = f", and a random {spec.double_rated:.0%} by two" * bool(spec.double_rated)
             design = f"Each item was to be judged by {counted(spec.raters_per_item, 'rater')}{double}."

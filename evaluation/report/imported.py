@@ -1,6 +1,7 @@
 """What a report can say of judgments that were made elsewhere: only what their files show."""
 
 from annotation.errors import counted
+from evaluation.report.causes import consensus_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.notes import NOT_RECORDED, Notes
 from evaluation.report.people import People
@@ -38,7 +39,13 @@ def _size(facts: Facts, people: People) -> str:
 def methods(facts: Facts, people: People) -> str:
     excluded = any(rater.exclusion for rater in people.raters) and people.exclusions()
     return sentences(
-        _task(facts), _size(facts, people), UNKNOWN, excluded, facts.testing(), facts.agreement()
+        _task(facts),
+        _size(facts, people),
+        UNKNOWN,
+        excluded,
+        facts.testing(),
+        facts.agreement(),
+        consensus_in_words(facts.study),
     )
 
 

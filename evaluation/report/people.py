@@ -40,8 +40,11 @@ class People:
         if crowd and self.spec.crowd:
             kinds.append(f"{counted(crowd, 'rater')} recruited {PLATFORMS[self.spec.crowd.platform]}")
         simulated = sum(rater.simulated for rater in working)
+        read = self.study.events.filter(action="read the workbook of", rater__in=self.answers)
+        offline = read.values("rater").distinct().count()
         return sentences(
             f"The answers come from {joined(kinds)}.",
+            offline and f"{offline:,} of them answered offline, in a workbook.",
             simulated and f"{simulated:,} of them {'is' if simulated == 1 else 'are'} simulated, not human.",
         )
 

@@ -16,7 +16,7 @@ from annotation.errors import InputError, listed, validated
 from annotation.forms import errors_into
 from annotation.forms.settings import form_fields
 from annotation.links import links_are_local
-from annotation.models import Study
+from annotation.models import Decision, Study
 from annotation.offload import offload
 from annotation.raters.pages import notice
 from annotation.studies.progress import cached_result
@@ -49,6 +49,7 @@ def _cached(study: Study, kind: str) -> str:
         study.datasheet,
         study.pay,
         study.raters.count(),
+        Decision.objects.filter(unit__study=study).count(),
     ]
     return cached_result(
         f"report-{kind}-{as_json(state)}", study, lambda: offload(_write, study, kind)

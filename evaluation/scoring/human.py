@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from annotation.models import Study
+from annotation.bulk import in_parts
+from annotation.models import Item, Study
 from annotation.studies.progress import is_running
 from evaluation.analysis.judgments import Judgments
 from evaluation.analysis.refreshing import study_judgments
 from evaluation.scoring.jobs import response_values
-from evaluation.stats.basics import MIN_ITEMS, Codes, Values, group_means
+from evaluation.stats.basics import MIN_ITEMS, Codes, Values, combine, group_means
 from evaluation.stats.correlation import spearman
 from generation.models import Job
 
@@ -33,12 +34,15 @@ def correlations(pk: int, study: Study) -> Json:
 
 
 def _by_criterion(job: Job, judgments: Judgments) -> Iterator[Json]:
-    assert job.dataset
     board, values = job.result, response_values(job)
-    places = {pk: place for place, pk in enumerate(job.items)}
-    by_key = {key: places.get(pk, -1) for pk, key in job.dataset.items.values_list("pk", "key")}
+    keys = dict(
+        one
+        for part in in_parts(job.items)
+        for one in Item.objects.filter(pk__in=part).values_list("pk", "key")
+    )
+    places = {keys[pk]: place for place, pk in enumerate(job.items) if pk in keys}
     scored = {name: place for place, name in enumerate(board["order"])}
-    item_at = np.array([by_key[key] for key in judgments.items])
+    item_at = np.array([places.get(key, -1) for key in judgments.items])
     # A subject is a system, or in an A/B study a pair of them.
     subjects = [*judgments.pairs, *((name,) for name in judgments.systems if not judgments.pairs)]
     sides = np.array([[scored.get(name, -1) for name in subject] for subject in subjects])
@@ -86,7 +90,9 @@ def _defined(item: Codes, metrics: Values, human: Values, paired: bool) -> Itera
 def _leads(item: Codes, side: Codes, human: Values) -> dict[tuple[int, int], float]:
     """By how much people put the first of two systems ahead, on the items that both were judged on."""
     if side.shape[1] == 2:
-        return {(a, b): human[(side == (a, b)).all(1)].mean() for a, b in np.unique(side, axis=0).tolist()}
+        pair = combine(*side.T)
+        pairs = side[np.unique(pair, return_index=True)[1]].tolist()
+        return dict(zip(map(tuple, pairs), group_means(pair, human).tolist(), strict=True))
     table = np.full((item.max() + 1, side.max() + 1), np.nan)
     table[item, side[:, 0]] = human
     return {

@@ -6,6 +6,7 @@ from typing import Any
 from evaluation.classifiers.quality import quality_line
 from evaluation.figures import decimal, interval
 from evaluation.metrics import METRICS
+from evaluation.metrics.words import WordCategories
 from evaluation.training import TASKS
 
 Json = dict[str, Any]
@@ -29,7 +30,7 @@ def columns_of(board: Json) -> list[Json]:
             )
             about = about | {"quality": quality}
         found.append(about | {"key": key, "arrow": arrow, "direction": direction})
-    return found
+    return sorted(found, key=lambda column: column["metric"] == WordCategories.key)  # they can be dozens
 
 
 def metrics_of(board: Json) -> list[Json]:
@@ -80,6 +81,7 @@ def table_rows(board: Json, table: Json, by: str = "") -> list[Json]:
         caveats = list(dict.fromkeys(one for run in runs for one in board.get("caveats", {}).get(run, [])))
         rows.append(
             {"name": name, "runs": runs, "cells": cells, "empty": values["empty"], "caveats": caveats}
+            | {"tested": bool(tested)}
         )
     if (own := board["references"]) and any(value is not None for value in own["values"].values()):
         cells = [_cell(c, own["values"][c["key"]], own["intervals"][c["key"]]) for c in columns]

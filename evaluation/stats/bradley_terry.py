@@ -10,6 +10,7 @@ from evaluation.stats.resampling import AT_ONCE, drawn_counts, in_lots, percenti
 
 RESAMPLES = 1000
 MAX_STEPS, TOLERANCE = 3000, 1e-7
+DENSE = 0.05  # the share of filled cells from which a full matrix multiplies faster
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,16 @@ def _counts(cell: Codes, cells: int, item: Codes, rater: Codes, resamples: int) 
     item, rater = in_lots(combine(item)), combine(rater)
     items, raters, random = int(item.max()) + 1, int(rater.max()) + 1, np.random.default_rng(0)
     keys, key = distinct(cell * raters + rater)
-    by_item = sparse.csr_array((np.ones(len(key)), (key, item)))
+    by_item = sparse.csr_array((np.ones(len(key), np.float32), (key, item)))  # exact to 16 million
+    if by_item.nnz > DENSE * len(keys) * items:
+        by_item = by_item.toarray()
     by_cell = sparse.csr_array(
         (np.ones(len(keys)), (keys // raters, np.arange(len(keys)))), (cells, len(keys))
     )
     found, step = [np.bincount(cell, minlength=cells)[None]], max(1, AT_ONCE // max(items, len(keys)))
     for start in range(0, resamples, step):
         of_items, of_raters = (drawn_counts(random, n, min(step, resamples - start)) for n in (items, raters))
-        found.append((by_cell @ ((by_item @ of_items.T) * of_raters.T[keys % raters])).T)
+        found.append((by_cell @ ((by_item @ of_items.T.astype(np.float32)) * of_raters.T[keys % raters])).T)
     return np.concatenate(found).astype(float)
 
 

@@ -12,6 +12,9 @@ from django.core.management import CommandError
 from django.test import Client
 from markdown_it import MarkdownIt
 
+from annotation.causes.consensus import decide
+from annotation.causes.pairs import load_pairs
+from annotation.causes.rounds import close_round
 from annotation.models import Study
 from annotation.pay.terms import change_terms
 from evaluation.report.latex import PREAMBLE, escaped
@@ -155,11 +158,18 @@ def test_a_crowds_report_tells_what_happened_and_holds_no_id_or_code(project, re
 
 
 def test_a_cause_study_has_a_report(project, command, tmp_path):
-    study = team_study(project)
+    study = team_study(project, posts=3, rounds=[{"kind": "shared", "posts": 5}, {"kind": "split"}])
     for n, rater in enumerate(raters_of(study)):
         mark_all(rater, n % 2)
+    close_round(study, 1)
+    first, second = load_pairs(study.units.all())[:2]
+    decide(study.rounds.get(), first, "causes", first.majority, "lead", 0)
+    decide(study.rounds.get(), second, "dropped", [], "lead", 0)
     command("report", study.name, "--output", tmp_path / "report.zip")
-    assert "Cause sentences" in zipfile.ZipFile(tmp_path / "report.zip").read("report.md").decode()
+    report = zipfile.ZipFile(tmp_path / "report.zip").read("report.md").decode()
+    assert "Cause sentences" in report and "Unitizing α" in report
+    assert "in 1 round: 3 posts that every annotator got." in report
+    assert "1 of 3 post-reply pairs: 1 settled by majority. The lead left out 1." in report
 
 
 def test_the_link_is_read_only_and_can_be_revoked(study, researcher):
