@@ -39,6 +39,11 @@ def pseudonym(number: int) -> str:
     return f"crowd-{number:04}"
 
 
+def numbered_raters(count: int) -> list[str]:
+    """For a study whose raters nobody has named."""
+    return [f"rater-{number}" for number in range(1, count + 1)]
+
+
 def required_name(name: str, what: str) -> str:
     try:
         return clean_name(name)

@@ -8,7 +8,7 @@ from math import floor
 from django.db.models import F, Max, Min, Q
 
 from annotation.models import Assignment, Rater, Round, Study, Unit
-from annotation.studies.assigning import assign
+from annotation.studies.assigning import assign, recount_tasks
 from annotation.studies.locking import lock_study
 
 
@@ -45,9 +45,9 @@ def deal(round: Round, raters: Sequence[Rater]) -> None:
     team = takers(round, raters)
     for rater in raters:
         if rater not in team:
-            withdraw(round, rater)
+            take_back(round, rater)
         elif round.kind == Round.Kind.SPLIT:
-            withdraw(round, rater, after=_end_of_work_in_hand(round, rater))
+            take_back(round, rater, after=_end_of_work_in_hand(round, rater))
 
     holders: dict[int, dict[int, int | None]] = defaultdict(dict)  # unit: {rater: seat}
     held = Assignment.objects.filter(unit__round=round)
@@ -74,11 +74,10 @@ def deal(round: Round, raters: Sequence[Rater]) -> None:
         assign(rater, seats)
 
 
-def withdraw(round: Round, rater: Rater, after: int = 0) -> None:
-    """Take back the rater's unanswered tasks beyond the one numbered `after`."""
+def take_back(round: Round, rater: Rater, after: int = 0) -> None:
+    """The rater's unanswered tasks beyond the one numbered `after`."""
     rater.assignments.filter(unit__round=round, revision=0, number__gt=after).delete()
-    rater.tasks = rater.assignments.aggregate(last=Max("number", default=0))["last"]
-    rater.save(update_fields=["tasks"])
+    recount_tasks(rater)
 
 
 def _end_of_work_in_hand(round: Round, rater: Rater) -> int:

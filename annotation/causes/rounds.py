@@ -6,7 +6,7 @@ from statistics import median_low
 
 from django.db import transaction
 
-from annotation.causes.dealing import deal, is_doubled, lock_team, posts_of, recount_seats, takers, withdraw
+from annotation.causes.dealing import deal, is_doubled, lock_team, posts_of, recount_seats, take_back, takers
 from annotation.causes.marks import Span
 from annotation.errors import InputError, quoted
 from annotation.models import Rater, Round, Study, Unit
@@ -100,12 +100,12 @@ def _next_waiting(study: Study) -> Round:
 
 
 def close_round(study: Study, number: int) -> None:
-    """Its answers are final from now on, and everyone can see them. Unanswered tasks are withdrawn."""
+    """Its answers are final from now on, and everyone can see them. Unanswered tasks are taken back."""
     with _changing(study) as raters:
         if (round := study.rounds.filter(number=number, state=State.OPEN).first()) is None:
             raise InputError(f"Round {number} is not open.")
         for rater in raters:
-            withdraw(round, rater)
+            take_back(round, rater)
         study.rounds.filter(pk=round.pk).update(state=State.CLOSED)
 
 

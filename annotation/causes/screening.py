@@ -1,4 +1,4 @@
-"""Lee et al.'s four exclusion rules, which run before a cause study draws its posts."""
+"""Lee et al.'s four rules for leaving out posts and replies, which run before a cause study's draw."""
 
 import re
 from collections import defaultdict
@@ -114,7 +114,7 @@ def require_enough(screening: Screening, spec: StudySpec) -> None:
         rules = "; ".join(title.lower() for rule, title in RULES.items() if rule in left_out)
         asked = f", fewer than the {spec.items:,} asked for" if spec.items else ""
         raise InputError(
-            f"The exclusion rules leave {counted(len(screening.posts), 'post')}{asked}. "
+            f"The screening rules leave {counted(len(screening.posts), 'post')}{asked}. "
             f"They caught: {rules}. A draft's page, or `keep` in a spec, overrides them."
         )
 

@@ -17,7 +17,7 @@ def errors_into(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
-def lines_of(text: str) -> list[str]:
+def typed_lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
 
 

@@ -6,9 +6,10 @@ from django import forms
 
 from annotation.corpus.filters import Settings
 from annotation.errors import validated
-from annotation.forms import LongText, lines_of
+from annotation.forms import LongText, typed_lines
 from annotation.forms.settings import form_fields
 from annotation.models import Study
+from annotation.names import numbered_raters
 from annotation.studies.crowd_spec import CODES, Checks, Crowd, Steps
 from annotation.studies.spec import StudySpec
 
@@ -36,7 +37,7 @@ class KnownItemForm(forms.Form):
         choices=[
             ("practice", "Practice, with feedback"),
             ("quiz", "The quiz"),
-            ("gold", "A gold item among the tasks"),
+            ("gold", "A known-answer check among the tasks"),
         ]
     )
     context = LongText(label="Message or conversation", help_text="In a dialogue, each line is a turn.")
@@ -59,10 +60,10 @@ class KnownItemForm(forms.Form):
     def item(self) -> dict[str, Any]:
         data = {name: value for name, value in self.cleaned_data.items() if name != "DELETE"}
         if "causes" in data:
-            return data | {"responses": [data["responses"]], "causes": lines_of(data["causes"])}
+            return data | {"responses": [data["responses"]], "causes": typed_lines(data["causes"])}
         # Line breaks within a response, which only a TOML spec can hold, last until it is edited here.
         edited = "responses" in self.changed_data
-        return data | {"responses": lines_of(data["responses"]) if edited else self.initial["as_stored"]}
+        return data | {"responses": typed_lines(data["responses"]) if edited else self.initial["as_stored"]}
 
 
 class CrowdForm(forms.Form):
@@ -114,7 +115,7 @@ class CrowdForm(forms.Form):
         parts: dict[str, Any] = {
             part: {name: data[name] for name in names} for part, (_, names) in PARTS.items()
         }
-        asked = ([words.strip() for words in line.split("|")] for line in lines_of(data["survey"]))
+        asked = ([words.strip() for words in line.split("|")] for line in typed_lines(data["survey"]))
         parts["steps"]["survey"] = [
             {"text": text, "choices": list(filter(None, rest))} for text, *rest in asked
         ]
@@ -122,7 +123,7 @@ class CrowdForm(forms.Form):
         parts["crowd"] = parts["crowd"] | chosen if data["platform"] else None
         parts["known"] = [form.item() for form in self.known if form.is_filled_in()]
         spec = self.start.model_dump() | parts
-        placeholders = [f"rater-{n + 1}" for n in range(len(self.start.raters))]
+        placeholders = numbered_raters(len(self.start.raters))
         if data["platform"] and not self.start.crowd and self.start.raters == placeholders:
             spec["raters"] = []  # nobody named these, and they would hold seats that the crowd is to fill
         return validated(StudySpec, spec)

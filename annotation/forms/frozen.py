@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from annotation.forms import LongText, lines_of
+from annotation.forms import LongText, typed_lines
 from annotation.protocols import get_protocol
 from annotation.studies.spec import STOPPING, StudySpec
 
@@ -52,7 +52,7 @@ def frozen_settings(data: dict[str, Any]) -> dict[str, Any]:
     if "stopping" in data:
         found["stopping"] = data["stopping"] or "fixed"
     if "exclusion_rules" in data:
-        found["exclusion_rules"] = lines_of(data["exclusion_rules"])
+        found["exclusion_rules"] = typed_lines(data["exclusion_rules"])
     if data.get("difference") is not None:
         found["plan"] = {name: data[name] for name in ("difference", *VARIANCES)}
     return found

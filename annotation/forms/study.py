@@ -18,7 +18,7 @@ from annotation.forms.frozen import (
 from annotation.forms.rounds import parse_quotas, rounds_formset
 from annotation.forms.selection import SelectionForm
 from annotation.models import Dataset
-from annotation.names import MAX_NAME, REFERENCE
+from annotation.names import MAX_NAME, REFERENCE, numbered_raters
 from annotation.protocols.base import Protocol
 from annotation.studies.spec import MOST_SUPPORTIVE, PAPER_ROUNDS, StudySpec
 
@@ -28,7 +28,7 @@ def named_raters(text: str) -> list[str]:
 
 
 def starting_spec(dataset: Dataset, protocol: Protocol, in_rounds: bool) -> StudySpec:
-    """A preset's values, before the researcher has changed any."""
+    """The protocol's standard values, before the researcher has changed any."""
     taken = set(dataset.project.studies.values_list("name", flat=True))
     base = f"{dataset.name[:150]} {protocol.title}"
     name = next(name for n in range(1, len(taken) + 2) if (name := base + f" {n}" * (n > 1)) not in taken)
@@ -36,7 +36,7 @@ def starting_spec(dataset: Dataset, protocol: Protocol, in_rounds: bool) -> Stud
         name=name,
         dataset=dataset.name,
         protocol=protocol.key,
-        raters=[f"rater-{number}" for number in (1, 2, 3)],
+        raters=numbered_raters(3),
         criteria=list(protocol.criteria),
         guidelines=protocol.guidelines,
         rounds=PAPER_ROUNDS if in_rounds else [],

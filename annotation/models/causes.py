@@ -9,7 +9,7 @@ from annotation.names import MAX_NAME
 
 
 class Caught(models.Model):
-    """A post or reply that an exclusion rule caught at launch."""
+    """A post or reply that a screening rule caught at launch."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="caught")
     item = models.ForeignKey(Item, models.PROTECT, related_name="+")

@@ -1,4 +1,4 @@
-"""The three human tasks. Claiming, drafts, progress and export are shared; what differs is here."""
+"""The three protocols. Claiming, drafts, progress and export are shared; what differs is here."""
 
 from annotation.errors import InputError, listed, quoted
 from annotation.protocols.ab import AB

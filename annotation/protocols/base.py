@@ -42,7 +42,7 @@ class UnitPlan:
 class Protocol(ABC):
     key: ClassVar[str]
     title: ClassVar[str]
-    plain_title: ClassVar[str]  # of a study that is imported, or asks none of the preset's questions
+    plain_title: ClassVar[str]  # of a study that is imported, or asks none of the standard criteria
     summary: ClassVar[str]
     instruction: ClassVar[str]  # one line above every task
     guidelines: ClassVar[str]

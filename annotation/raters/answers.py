@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.access import MAX_ID
 from annotation.bulk import as_json
 from annotation.errors import InputError, listed
 from annotation.models import Assignment, Rater
@@ -15,7 +16,7 @@ from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
 from annotation.raters.checks import Probe
 from annotation.raters.seats import release, retake_seat
-from annotation.raters.tasks import MAX_ID, Task, find_task
+from annotation.raters.tasks import Task, find_task
 from annotation.raters.visitor import RefusedError, Visitor
 from annotation.studies.locking import lock_study
 

@@ -1,4 +1,4 @@
-"""Attention checks, gold items and repeats: mixed into a rater's list, and judged here alone.
+"""Attention checks, known-answer checks and repeats: mixed into a rater's list, and judged here alone.
 
 A check is an assignment with no unit and no seat, so no result can count it. It gets its id and its number
 with the tasks around it, and reaches the browser in the same shape.
@@ -20,7 +20,7 @@ from annotation.protocols.base import Json, Screen
 from annotation.studies.crowd_spec import KnownItem, rounded_up
 from annotation.studies.spec import StudySpec
 
-ATTENTION, GOLD, REPEAT = "attention", "gold", "repeat"
+ATTENTION, GOLD, REPEAT = "attention", "gold", "repeat"  # as stored; GOLD is a known-answer check
 REPEAT_GAP = 3  # tasks between an item and its repeat, where the list is long enough
 
 
@@ -64,7 +64,7 @@ def known_probe(spec: StudySpec, item: KnownItem, random: Random) -> tuple[Probe
 
 def with_checks(rater: Rater, spec: StudySpec, tasks: Sequence[Entry]) -> list[Entry]:
     rates, random = spec.checks, Random(f"{spec.seed}:{rater.token}")
-    attention, gold, repeats = (
+    attention, known_answers, repeats = (
         rounded_up(rate * len(tasks)) for rate in (rates.attention, rates.gold, rates.repeats)
     )
     placed = [(float(place), task) for place, task in enumerate(tasks)]
@@ -75,7 +75,7 @@ def with_checks(rater: Rater, spec: StudySpec, tasks: Sequence[Entry]) -> list[E
     for entry in _attention_checks(rater, spec, tasks, attention, random):
         add(entry)
     known = spec.known_items(GOLD)
-    for item in random.sample(known, min(gold, len(known))):
+    for item in random.sample(known, min(known_answers, len(known))):
         probe, shown = known_probe(spec, item, random)
         add(probe.entry(shown))
     for place in random.sample(range(max(repeats, len(tasks) - REPEAT_GAP)), repeats):

@@ -1,4 +1,4 @@
-"""What a researcher does about one rater. Each step is logged, and returns what to tell them."""
+"""What a researcher does about one rater, with its line in the audit log and what to tell them."""
 
 from io import BytesIO
 from pathlib import Path

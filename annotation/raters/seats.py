@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotation.bulk import in_parts
 from annotation.errors import InputError, quoted
 from annotation.models import Assignment, Rater, Study, Unit
 from annotation.names import name_key, pseudonym, required_name
@@ -122,8 +123,7 @@ def release(assignments: QuerySet[Assignment]) -> None:
 def _take(units: Sequence[Unit]) -> list[int]:
     """Take the lowest free seat of each unit."""
     taken = defaultdict(set)
-    for start in range(0, len(units), 2000):
-        batch = [unit.pk for unit in units[start : start + 2000]]
+    for batch in in_parts([unit.pk for unit in units]):
         for unit, seat in Assignment.objects.filter(unit__in=batch).values_list("unit", "seat"):
             taken[unit].add(seat)
         Unit.objects.filter(pk__in=batch).update(free_seats=F("free_seats") - 1)

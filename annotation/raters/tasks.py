@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 
+from annotation.access import MAX_ID
 from annotation.bulk import in_parts
 from annotation.models import Rater, Round
 from annotation.protocols.base import Json, Protocol, Screen
@@ -13,8 +14,6 @@ from annotation.raters import queries
 from annotation.raters.checks import Probe
 from annotation.raters.leaving import exit_for, finish
 from annotation.raters.visitor import RefusedError, Visitor
-
-MAX_ID = 2**63 - 1
 
 
 class Task(NamedTuple):

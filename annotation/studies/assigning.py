@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Max
+
 from annotation.bulk import as_json, insert_rows
 from annotation.models import Assignment, Rater
 from annotation.raters.checks import Entry, with_checks
@@ -19,6 +21,12 @@ def begin(rater: Rater, spec: StudySpec, seats: Seats) -> None:
     """Gives a rater their whole list, with its checks, and puts them at the first step."""
     rater.step = spec.first_step
     _append(rater, with_checks(rater, spec, [Entry(*seat) for seat in seats]))
+
+
+def recount_tasks(rater: Rater) -> None:
+    """After tasks were removed from the end of their list."""
+    rater.tasks = rater.assignments.aggregate(last=Max("number", default=0))["last"]
+    rater.save(update_fields=["tasks"])
 
 
 def _append(rater: Rater, entries: Sequence[Entry]) -> None:

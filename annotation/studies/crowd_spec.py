@@ -107,7 +107,9 @@ class Checks(Settings):
     """Each rate is a share of a rater's real tasks, rounded up."""
 
     attention: Rate = Field(0, title="Attention checks", description="0.1 adds one for every ten tasks.")
-    gold: Rate = Field(0, title="Gold items", description="From your known items, each at most once.")
+    gold: Rate = Field(
+        0, title="Known-answer checks", description="From your known items, each at most once."
+    )
     repeats: Rate = Field(0, description="An earlier task, in another order.")
     allowed_failures: int = Field(
         1, ge=0, le=100, description="Of attention checks. Prolific allows rejection after two."

@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from annotation.corpus.selecting import select_items
 from annotation.errors import InputError, listed, quoted
 from annotation.models import Dataset, Rater, Study
+from annotation.names import numbered_raters
 from annotation.projects import member_ids
 from annotation.protocols import PROTOCOLS, get_protocol
 from annotation.protocols.base import Protocol
@@ -19,11 +20,11 @@ def complete(spec: StudySpec) -> StudySpec:
     if spec.double_rated and "raters_per_item" not in spec.model_fields_set:
         spec = spec.model_copy(update={"raters_per_item": 1})
     filled: dict[str, Any] = {
-        "criteria": [_with_preset(criterion, protocol) for criterion in spec.criteria or protocol.criteria],
+        "criteria": [_with_standard(criterion, protocol) for criterion in spec.criteria or protocol.criteria],
         "guidelines": spec.guidelines.strip() or protocol.guidelines,
     }
     if not spec.raters and not spec.crowd:
-        filled["raters"] = [f"rater-{number + 1}" for number in range(spec.most_seats)]
+        filled["raters"] = numbered_raters(spec.most_seats)
     elif not spec.crowd and "raters_per_item" not in spec.model_fields_set:
         filled["raters_per_item"] = min(spec.raters_per_item, len(spec.raters))
     if spec.plan and protocol.variances:
@@ -39,12 +40,11 @@ def complete(spec: StudySpec) -> StudySpec:
     return spec
 
 
-def _with_preset(criterion: Criterion, protocol: Protocol) -> Criterion:
-    presets = [preset for source in (protocol, *PROTOCOLS.values()) for preset in source.criteria]
-    preset = next((preset for preset in presets if preset.key == criterion.key), None)
-    values = preset.model_dump() if preset else {}
+def _with_standard(criterion: Criterion, protocol: Protocol) -> Criterion:
+    standard = (one for source in (protocol, *PROTOCOLS.values()) for one in source.criteria)
+    values = next((one.model_dump() for one in standard if one.key == criterion.key), {})
     if (criterion.low, criterion.high) != (values.get("low"), values.get("high")):
-        values |= {"labels": {}, "examples": [], "example_context": ""}  # they belong to the preset's scale
+        values |= {"labels": {}, "examples": [], "example_context": ""}  # they belong to the standard scale
     values |= criterion.model_dump(exclude_unset=True)
     values["name"] = values.get("name") or criterion.key.replace("_", " ").capitalize()
     return Criterion.model_validate(values)
@@ -86,13 +86,17 @@ def _check_steps(spec: StudySpec, protocol: Protocol) -> None:
     ):
         raise InputError("A study in rounds has no steps or checks: its shared rounds serve for those.")
     if bool(checks.gold) != bool(spec.known_items("gold")):
-        raise InputError("checks: gold items need both a rate above 0 and known items whose use is gold.")
+        raise InputError(
+            'checks.gold: known-answer checks need both a rate above 0 and known items with use = "gold".'
+        )
     size = {"ab": 2, "cause": 1}.get(spec.protocol, len(spec.systems))
     for number, item in enumerate(spec.known, 1):
         try:
             protocol.expect(spec, item)
             if item.use == "gold" and len(item.responses) != size:
-                raise InputError(f"a gold item must look like any task, so it needs {size} responses")
+                raise InputError(
+                    f"a known-answer check must look like any task, so it needs {size} responses"
+                )
         except InputError as error:
             raise InputError(f"Known item {number}: {error}.") from None
 

@@ -33,7 +33,7 @@ class Example(Settings):
 
 
 class Criterion(Settings):
-    """Fields left out take the preset's values where `key` names a preset criterion."""
+    """Fields left out take the standard values where `key` names a standard criterion."""
 
     key: Name
     name: Text = ""
@@ -107,7 +107,7 @@ Rule = Literal["no_reply", "no_words", "only_quote", "too_long"]
 
 
 class Override(Settings):
-    """Keeps what an exclusion rule caught: one post, one reply, or without `item` everything."""
+    """Keeps what a screening rule caught: one post, one reply, or without `item` everything."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -142,7 +142,7 @@ class StudySpec(Selection):
 
     @field_validator("rounds", mode="before")
     @classmethod
-    def _preset(cls, rounds: Any) -> Any:
+    def _papers_rounds(cls, rounds: Any) -> Any:
         return PAPER_ROUNDS if rounds == "paper" else rounds
 
     @model_validator(mode="after")

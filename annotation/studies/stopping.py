@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotation import audit
@@ -11,6 +11,7 @@ from annotation.causes.dealing import lock_team
 from annotation.models import Assignment, Rater, Study
 from annotation.raters.seats import release
 from annotation.studies import lifecycle
+from annotation.studies.assigning import recount_tasks
 
 IN_HAND = 2  # tasks that a rater's page holds: the open one and the next
 GRACE = timedelta(minutes=15)  # of silence, after which a named rater is no longer at work
@@ -28,8 +29,7 @@ def stop(study: Study, look: int) -> None:
         in_hand = list(waiting.values_list("pk", flat=True)[:IN_HAND])
         release(spare := waiting.exclude(pk__in=in_hand))
         spare.delete()
-        last = rater.assignments.aggregate(last=Max("number", default=0))["last"]
-        Rater.objects.filter(pk=rater.pk).update(tasks=last)
+        recount_tasks(rater)
     audit.record(ACTOR, "stopped", study, f"at look {look}")
 
 

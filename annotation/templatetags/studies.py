@@ -7,7 +7,7 @@ register = template.Library()
 
 
 @register.filter
-def task_title(study: Study) -> str:
+def kind_of_study(study: Study) -> str:
     protocol = get_protocol(study.settings["protocol"])
     usual, asked = {one.key for one in protocol.criteria}, {one["key"] for one in study.settings["criteria"]}
     return protocol.plain_title if study.imported or (usual and usual.isdisjoint(asked)) else protocol.title

@@ -26,7 +26,7 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     if "protocol" not in request.GET:
         return render(
-            request, "annotation/presets.html", {"dataset": dataset, "protocols": PROTOCOLS.values()}
+            request, "annotation/study_kinds.html", {"dataset": dataset, "protocols": PROTOCOLS.values()}
         )
     start = starting_spec(dataset, get_protocol(request.GET["protocol"]), in_rounds="rounds" in request.GET)
     return _form_page(request, dataset, start, None)

@@ -27,16 +27,16 @@ class Command(SiteCommand):
         parser.add_argument(
             "--columns", type=options.names, default=[], help="Add the items' own, such as emotion,turns."
         )
-        gold = parser.add_mutually_exclusive_group()
-        gold.add_argument("--gold", action="store_true", help="A cause study's gold set; JSONL by default.")
-        gold.add_argument("--tagged", action="store_true", help="The gold set as <cause>-tagged text.")
-        gold.add_argument("--raters", action="store_true", help="Each rater's outcome, consent and survey.")
+        table = parser.add_mutually_exclusive_group()
+        table.add_argument("--gold", action="store_true", help="A cause study's gold set; JSONL by default.")
+        table.add_argument("--tagged", action="store_true", help="The gold set as <cause>-tagged text.")
+        table.add_argument("--raters", action="store_true", help="Each rater's outcome, consent and survey.")
         help_text = "An A/B test as prompt, chosen and rejected; JSONL by default."
-        gold.add_argument("--pairs", action="store_true", help=help_text)
+        table.add_argument("--pairs", action="store_true", help=help_text)
         parser.add_argument(
             "--criterion", default="", help="For --pairs. By default the primary one, or the first."
         )
-        gold.add_argument(
+        table.add_argument(
             "--spans", choices=list(SPAN_WRITERS), help="Every annotator's marks. Needs --output."
         )
         options.add_project(parser)
