@@ -203,7 +203,7 @@ def test_people_from_an_earlier_study_are_kept_out(dataset):
         ({"crowd": CROWD | {"no_consent_code": "C0DE"}}, "a code of its own"),
         ({"crowd": CROWD | {"completed_url": "javascript:alert(1)"}}, "completed_url"),
         ({"crowd": {}}, "Prolific needs a completion_code"),
-        ({"checks": {"gold": 0.1}}, "known items whose use is gold"),
+        ({"checks": {"gold": 0.1}}, "known-answer checks need both"),
         ({"known": known("quiz", responses=3)}, "Known item 1: it needs exactly two"),
         ({"known": [known("quiz")[0] | {"best": 3}]}, "the number of the one that wins"),
     ],

@@ -29,9 +29,9 @@ def mark(page, number):
     press(page, "3")
 
 
-def run_study(page, rater_page, preset, systems, answer):
+def run_study(page, rater_page, kind, systems, answer):
     page.get_by_role("link", name="New study").click()
-    page.get_by_role("link", name=preset).click()
+    page.get_by_role("link", name=kind).click()
     for system in systems:
         page.get_by_role("checkbox", name=system).check()
     if systems:
