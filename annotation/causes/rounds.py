@@ -11,6 +11,7 @@ from annotation.causes.marks import Span
 from annotation.errors import InputError, quoted
 from annotation.models import Rater, Round, Study, Unit
 from annotation.names import name_key, required_name
+from annotation.projects import member_ids
 from annotation.studies.spec import StudySpec
 
 State = Round.State
@@ -134,7 +135,8 @@ def add_annotator(study: Study, name: str) -> None:
         if name_key(name) in {name_key(rater.name) for rater in raters}:
             raise InputError(f"This study already has an annotator called {quoted(name)}.")
         quotas = [rater.quota for rater in raters if not rater.left and rater.quota]
-        raters.append(study.raters.create(name=name, quota=median_low(quotas or [1])))
+        member = member_ids(study.project_id).get(name)
+        raters.append(study.raters.create(name=name, quota=median_low(quotas or [1]), user_id=member))
 
 
 def set_suggestions(study: Study, number: int, suggested: Mapping[int, Sequence[Span]]) -> None:

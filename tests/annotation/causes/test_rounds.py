@@ -72,6 +72,12 @@ def test_quotas_change_mid_round_without_touching_work_done_or_in_hand(project):
     assert progress_of([study])[study].answers == study.seats == 60
 
 
+def test_a_member_who_is_added_finds_the_work_on_their_home_page(project, researcher):
+    study = team_study(project, posts=9, rounds=SPLIT)
+    rounds.add_annotator(study, name := project.memberships.get().user.username)
+    assert study.raters.get(name=name).get_absolute_url() in researcher.get("/").text
+
+
 def test_a_leavers_open_work_is_reassigned_and_their_answers_count(project):
     study = team_study(project, posts=9, replies=2, rounds=SPLIT)
     *_, c = raters_of(study)
