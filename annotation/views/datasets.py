@@ -11,7 +11,7 @@ from annotation.corpus.browsing import item_views
 from annotation.corpus.filters import Selection
 from annotation.corpus.managing import delete_dataset, in_use, set_kind
 from annotation.corpus.selecting import matching, save_sample, select_items
-from annotation.errors import quoted
+from annotation.errors import InputError, quoted
 from annotation.forms import errors_into
 from annotation.forms.selection import SelectionForm
 from annotation.models import Dataset
@@ -50,13 +50,16 @@ def _page_of_ids(dataset: Dataset, selection: Selection, number: str | None) -> 
 def details(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = dataset_for(request, pk)
     if request.method == "POST":
-        if "delete" in request.POST:
-            delete_dataset(dataset, request.POST.get("confirm", ""))
-            messages.success(request, f"Deleted {quoted(dataset.name)}.")
-            return redirect(dataset.project)
-        set_kind(dataset, request.POST.get("kind", ""))
-        messages.success(request, f"Items are now shown as {dataset.kind}.")
-        return redirect("dataset_details", pk)
+        try:
+            if "delete" in request.POST:
+                delete_dataset(dataset, request.POST.get("confirm", ""))
+                messages.success(request, f"Deleted {quoted(dataset.name)}.")
+                return redirect(dataset.project)
+            set_kind(dataset, request.POST.get("kind", ""))
+            messages.success(request, f"Items are now shown as {dataset.kind}.")
+            return redirect("dataset_details", pk)
+        except InputError as error:
+            messages.error(request, str(error))
     context = {
         "dataset": dataset,
         "systems": dataset.systems.filter(ready=True).annotate(size=Count("responses")).order_by("pk"),
@@ -64,4 +67,5 @@ def details(request: HttpRequest, pk: int) -> HttpResponse:
         "kinds": Dataset.Kind.choices,
         "in_use": in_use(dataset),
     }
-    return render(request, "annotation/dataset_details.html", context)
+    status = 400 if request.method == "POST" else 200
+    return render(request, "annotation/dataset_details.html", context, status=status)

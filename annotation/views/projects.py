@@ -15,7 +15,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect(projects.create_project(request.POST.get("name", ""), signed_in(request)))
     listing = projects_of(request).annotate(
         dataset_count=Count("datasets", filter=Q(datasets__ready=True), distinct=True),
-        study_count=Count("studies", distinct=True),
+        study_count=Count("studies", filter=Q(studies__state__in=Study.State.values), distinct=True),
     )
     demos = Study.objects.filter(
         project__in=projects_of(request, WRITERS), state=Study.State.OPEN, raters__simulated=True

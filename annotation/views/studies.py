@@ -28,7 +28,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     spec = study.spec
     size = offload(study_size, study) if study.state == Study.State.DRAFT else None
     polling = "HX-Request" in request.headers and "panel" not in request.GET  # only the progress is wanted
-    screened = spec.protocol == "cause" and not polling
+    screened = spec.protocol == "cause" and not polling and not study.imported
     raters = raters_with_progress(study).exclude(outcome=Rater.Outcome.ERASED)
     outcomes = (
         study.raters.exclude(platform_id="").values_list("outcome").annotate(Count("pk")).order_by("outcome")

@@ -84,7 +84,9 @@ def _posts(columns: Columns, judgments: Judgments, usable: Iterable[int]) -> dic
         post, number = posts.get(item) or posts.setdefault(item, Post(row)), _number(cells[at["sentence"]])
         text = str(cells[at["text"]]) if "text" in at else number if isinstance(number, str) else ""
         span = (int(starts[index]), int(ends[index])) if 0 <= starts[index] < ends[index] else None
-        known = post.sentences.setdefault(number, Sentence(row, text * bool(text.strip()), span))
+        known = post.sentences.setdefault(number, Sentence(row, "", span))
+        if text.strip() and not known.text:  # an empty cell may stand for the text in another row
+            known.row, known.text = row, text
         context = str(cells[at["context"]]) if "context" in at else ""
         post.text = post.text or context * bool(context.strip())
         if (other := text.strip() and differ(text, known.text)) or (context.strip() and context != post.text):

@@ -159,7 +159,8 @@ def test_a_dataset_in_use_cannot_be_deleted_or_reshaped(researcher, project, dat
     for change in ({"delete": ""}, {"kind": "posts"}):
         assert researcher.post(f"/datasets/{dataset.pk}/details/", change).status_code == 400
     spare = f"/datasets/{make_dataset(project, name='spare').pk}/details/"
-    assert "type spare" in researcher.post(spare, {"delete": "", "confirm": "data"}).text
+    refused = researcher.post(spare, {"delete": "", "confirm": "data"}).text
+    assert "type spare" in refused and 'name="confirm"' in refused
     researcher.post(spare, {"delete": "", "confirm": "spare"})
     assert list(Dataset.objects.values_list("name", "kind")) == [("data", "dialogues")]
 

@@ -194,10 +194,21 @@ def test_wide_sheets_and_batches(load, rows, options, expected):
     assert picked(load(rows, **options).study, "rater", "system", "criterion", "score") == expected
 
 
+def test_a_sentences_text_may_first_come_in_a_later_row(load):
+    rows = [[*CAUSES[0], "text"], [1, "x", 0, 1, ""], [1, "y", 0, 0, "My dog died."]]
+    assert load(rows).study.dataset.items.get().context == "My dog died."
+
+
+def test_the_home_page_does_not_count_a_study_that_is_being_written(load, researcher):
+    Study.objects.filter(pk=load(RATINGS).study.pk).update(state="importing")
+    assert "0 studies" in researcher.get("/").text
+
+
 def test_a_platforms_ids_are_for_owners(load, researcher):
     study = load([["HITId", "WorkerId", "Answer.warmth"], ["h", "A1B2C3", 4], ["h", "A9Z8Y7", 2]]).study
     for page in ("", "results/", "quality/", "report/"):
         assert "A1B2C3" not in researcher.get(f"/studies/{study.pk}/{page}").text
+    assert 'name="ids"' in researcher.get(study.get_absolute_url()).text
     assert (
         "A1B2C3" not in str(exported(study))
         and exported(study, platform_ids=True)[0]["platform_id"] == "A1B2C3"
@@ -309,7 +320,8 @@ def test_every_page_opens_and_none_offers_to_run_it(load, researcher, rows):
         response = researcher.get(base + page)
         assert response.status_code == 200, page
         assert not re.search(
-            r"/r/\w|/amend/|/preview/|/judges/|do/(resume|close)|Revoke|counterbalanced", response.text
+            r"/r/\w|/amend/|/preview/|/judges/|do/(resume|close)|Revoke|counterbalanced|Screening",
+            response.text,
         )
     for page in ("edit/", "amend/", "preview/", "crowd/", "judges/", f"raters/{rater.pk}/?workbook"):
         assert "made elsewhere" in researcher.get(base + page).text, page
