@@ -54,6 +54,19 @@ def slowdowns(made: FilledSite, researcher: Researcher) -> dict[str, float]:
         "imports": import_file,
         "exports": lambda: fetch("/datasets/1/export/"),
         "a scoring job": lambda: site.run("score", "--dataset", "data", "--seed", next(names)[4:]),
+        "a language model's job": lambda: site.run(
+            *(
+                "generate",
+                "--dataset",
+                "data",
+                "--method",
+                "zero-shot",
+                "--system",
+                next(names),
+                "--limit",
+                32,
+            )
+        ),
     }
     found = {}
     for name, step in work.items():

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +26,7 @@ PROTOCOLS = ["rating", "ab", "cause"]  # studies 1, 2 and 3, which have about as
 @dataclass
 class FilledSite:
     site: LocalSite
+    new_database: Callable[[], dict[str, str]]  # gives the variables of an empty one
     seconds: dict[str, float] = field(default_factory=dict)  # by what was timed
     megabytes: dict[str, float] = field(default_factory=dict)
     sign_in: str = ""
@@ -57,15 +58,22 @@ class FilledSite:
 def filled_site(size: str, database: str) -> Iterator[FilledSite]:
     posts, sets = SIZES[size]
     with ExitStack() as cleanup:
-        folder, variables = Path(cleanup.enter_context(tempfile.TemporaryDirectory())), {}
+        folder, postgres = Path(cleanup.enter_context(tempfile.TemporaryDirectory())), None
         if database == "PostgreSQL":
             postgres = cleanup.enter_context(
                 running_postgres(find_initdb() or sys.exit("PostgreSQL is not installed."))
             )
             (redis := RedisServer(folder)).start()
             cleanup.callback(redis.kill)
-            variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.new_database()}
-        made = FilledSite(site := LocalSite(folder, **variables))
+
+        def new_database() -> dict[str, str]:
+            return (
+                {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.new_database()}
+                if postgres
+                else {}
+            )
+
+        made = FilledSite(site := LocalSite(folder, **new_database()), new_database)
         cleanup.callback(site.kill)
         site.run("sign_in_link")  # makes the database
         made.command(

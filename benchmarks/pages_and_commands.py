@@ -1,9 +1,10 @@
-"""Wall time of every page, API request that reads, and main command, at three sizes on both databases."""
+"""Wall time of every page, API request, and main command, at three sizes on both databases."""
 
 import re
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -16,7 +17,8 @@ from benchmarks.answering import ANSWERERS
 from benchmarks.beside_raters import slowdowns
 from benchmarks.filled_site import DATABASES, PROTOCOLS, SIZES, FilledSite, filled_site
 from benchmarks.workload import rate
-from tests.local_site import Researcher
+from benchmarks.writes import time_writes
+from tests.local_site import LocalSite, Researcher
 
 NOT_A_RESEARCHERS = ("r/", "c/", "s/", "join/", "sign-", "^", "api/v1/task/")
 QUERIES = {
@@ -54,7 +56,7 @@ def time_pages(made: FilledSite, researcher: Researcher) -> None:
     for number, protocol in enumerate(PROTOCOLS, 1):
         raters = researcher.session.get(f"{researcher.base}/api/v1/raters/?study={number}").json()["results"]
         links = [rater["link"] for rater in raters] * 3
-        for page in ("results", "quality"):
+        for page in ("results", "quality", "report"):
             visit(f"{protocol} {page}, first after a start", f"/studies/{number}/{page}/")
         for path in addresses(number):
             if number == 1 or not path.endswith(WHOLE_STUDY):
@@ -80,6 +82,9 @@ def time_commands(made: FilledSite) -> None:
     }
     for name, arguments in commands.items():
         made.command(name, *name.split(), *arguments)
+    replace(made, site=LocalSite(folder / "restored", **made.new_database())).command(
+        "restore", "restore", folder / "site.zip"
+    )
 
 
 def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
@@ -97,7 +102,9 @@ def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
         made.command("score --dataset", "score", "--dataset", "data", "--limit", min(posts, 20_000))
         time_pages(made, researcher)
         time_commands(made)
-        return made, slowdowns(made, researcher) if size == "tenfold" else {}
+        waits = slowdowns(made, researcher) if size == "tenfold" else {}
+        time_writes(made, researcher, *SIZES[size])
+        return made, waits
 
 
 def _table(title: str, columns: dict[str, dict[str, float]], least: float, digits: str) -> str:
