@@ -72,7 +72,7 @@ def generate(dataset: Any, given: Any, peers_folder: Path) -> tuple[list[list[An
     from annotation.corpus.selecting import select_items
     from annotation.models import Response
     from benchmarks.lora_peers import Peer
-    from generation.management.foreground import terminal
+    from generation.management.terminal import terminal
     from generation.methods.base import inputs_of
     from generation.methods.lora import Plain
     from generation.presets import configure

@@ -34,7 +34,7 @@ def ours(parsed: Any, **spec: Any) -> tuple[Any, Any]:
     from evaluation.metrics.tokens import tokenize
     from evaluation.scoring.files import score_file
     from evaluation.scoring.spec import ScoringSpec
-    from generation.management.foreground import terminal
+    from generation.management.terminal import terminal
 
     tokenize.cache_clear()
     with terminal() as progress:

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from annotation.causes.dealing import lock_team
 from annotation.models import Study
 from annotation.studies import stopping
+from annotation.studies.locking import lock_team
 from annotation.studies.progress import progress_of
 
 

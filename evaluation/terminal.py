@@ -7,6 +7,7 @@ from typing import Any
 from tabulate import tabulate
 
 from annotation.errors import counted
+from annotation.studies.caveats import caveats_in_words
 from evaluation.dashboard.layout import contrasts_of
 from evaluation.figures import confidence, decimal, interval, p_value, percent, percent_interval
 from evaluation.tables import Grid, Json, agreement_table, estimated, supporting_tables
@@ -50,7 +51,7 @@ def _analysis_parts(analysis: Json) -> Iterator[str]:
     judgments, items = counted(analysis["judgments"], "judgment"), counted(analysis["items"], "item")
     counts = f"{judgments} of {items} by {counted(len(analysis['raters']), 'rater')}."
     yield counts + " Includes simulated raters." * analysis["simulated"]
-    yield from (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
+    yield from filter(None, [caveats_in_words(analysis["caveats"])])
     picks = analysis["most_supportive"]
     if contrasts := contrasts_of(analysis):
         yield "\n".join("Primary: " * contrast["primary"] + contrast["conclusion"] for contrast in contrasts)

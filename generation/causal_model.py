@@ -16,9 +16,10 @@ from transformers import (
 
 from generation.decoding import ChoiceGuide, LabelGuide, Sampler
 from generation.devices import best_device, free_memory
-from generation.loading import IGNORED, common_start, guarded, load_model, padded
+from generation.loading import IGNORED, guarded, load_model
 from generation.locations import Located
 from generation.prompting import Exchange, Prompt, Prompter
+from generation.tensors import common_start, padded
 
 STRETCH = 8  # tokens, after which the replies that have ended leave their batch
 SHARE_FOR_COPY = 0.25  # of the free memory, which an unpacked copy of the weights may take

@@ -1,9 +1,8 @@
 """The one way to load a model. It runs no code from the model's folder or a hub, and unpickles nothing."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from typing import Any
 from unittest.mock import patch
 
@@ -83,19 +82,3 @@ def vocabulary_of(tokenizer: Any) -> str:
     """Equal for two models that split text alike. Only those have comparable perplexities."""
     special = {token.content for token in tokenizer.added_tokens_decoder.values()}
     return hashlib.sha256(orjson.dumps(sorted(tokenizer.get_vocab().keys() - special))).hexdigest()[:8]
-
-
-def masked_mean(states: Any, mask: Any) -> Any:
-    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-
-
-def common_start(rows: Sequence[Sequence[int]]) -> list[int]:
-    return [same[0] for same in takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))]
-
-
-def padded(rows: Any, padding: int | None, device: Any) -> dict[str, Any]:
-    """Rows of token ids as a model's input, padded on the right whatever the tokeniser prefers."""
-    tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-    ids = torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_value=padding or 0)
-    mask = torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]
-    return {"input_ids": ids.to(device), "attention_mask": mask.long().to(device)}

@@ -6,8 +6,9 @@ from typing import Any
 
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
-from generation.loading import IGNORED, load_model, load_tokenizer, padded
+from generation.loading import IGNORED, load_model, load_tokenizer
 from generation.locations import Located
+from generation.tensors import padded
 
 OWN_TOKENS = ["decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id", "forced_bos_token_id"]
 

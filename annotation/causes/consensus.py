@@ -11,7 +11,7 @@ from annotation.causes.pairs import Pair, Standing, load_pairs
 from annotation.errors import InputError
 from annotation.models import Comment, Decision, Round
 from annotation.offload import offload
-from annotation.studies.progress import cached_result
+from annotation.studies.caching import cached_result
 
 Method, Outcome = Decision.Method, Decision.Outcome
 

@@ -5,19 +5,10 @@ from collections.abc import Sequence
 from itertools import count
 from math import floor
 
-from django.db.models import F, Max, Min, Q
+from django.db.models import Max, Min, Q
 
 from annotation.models import Assignment, Rater, Round, Study, Unit
 from annotation.studies.assigning import assign, recount_tasks
-from annotation.studies.locking import lock_study
-
-
-def lock_team(study: Study) -> list[Rater]:
-    """Waits for answers being saved, and holds off new ones. Call it first, in a transaction."""
-    raters = list(study.raters.select_for_update(no_key=True).order_by("pk"))
-    study.raters.update(changes=F("changes") + 1)
-    study.state = lock_study(study.pk).state
-    return raters
 
 
 def posts_of(round: Round) -> list[list[Unit]]:

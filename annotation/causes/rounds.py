@@ -6,12 +6,13 @@ from statistics import median_low
 
 from django.db import transaction
 
-from annotation.causes.dealing import deal, is_doubled, lock_team, posts_of, recount_seats, take_back, takers
+from annotation.causes.dealing import deal, is_doubled, posts_of, recount_seats, take_back, takers
 from annotation.causes.marks import Span
 from annotation.errors import InputError, quoted
 from annotation.models import Rater, Round, Study, Unit
 from annotation.names import name_key, required_name
 from annotation.projects import member_ids
+from annotation.studies.locking import lock_team
 from annotation.studies.spec import StudySpec
 
 State = Round.State
@@ -128,7 +129,7 @@ def set_left(study: Study, name: str, left: bool) -> None:
             rater.save(update_fields=["left"])
 
 
-def add_annotator(study: Study, name: str) -> None:
+def add_annotator(study: Study, name: str) -> Rater:
     """With the team's median quota."""
     name = required_name(name, "Annotator")
     with _changing(study) as raters:
@@ -137,6 +138,7 @@ def add_annotator(study: Study, name: str) -> None:
         quotas = [rater.quota for rater in raters if not rater.left and rater.quota]
         member = member_ids(study.project_id).get(name)
         raters.append(study.raters.create(name=name, quota=median_low(quotas or [1]), user_id=member))
+    return Rater.objects.get(study=study, name=name)
 
 
 def set_suggestions(study: Study, number: int, suggested: Mapping[int, Sequence[Span]]) -> None:

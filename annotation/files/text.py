@@ -1,10 +1,12 @@
 """A file's bytes as text, and text as lines."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import IO, AnyStr
 
 from annotation.errors import InputError
 
@@ -34,9 +36,21 @@ def read_bytes(path: Path, name: str) -> bytes:
 def read_pieces(path: Path, name: str) -> Iterator[str]:
     """Its text, in pieces of whole lines."""
     with _open(path, name) as file:
-        while piece := file.read(PIECE):
-            # UTF-16, the only text with zero bytes, cannot be cut at a newline's byte.
-            yield decode(piece + (file.read() if b"\0" in piece else file.readline()))
+        if file.peek(2)[:2] in (
+            codecs.BOM_UTF16_LE,
+            codecs.BOM_UTF16_BE,
+        ):  # a newline's byte is no place to cut
+            try:
+                yield from _whole_lines(io.TextIOWrapper(file, "utf-16", newline=""))
+            except UnicodeError:
+                raise InputError(f"{name} starts as UTF-16 text, but is damaged or cut short.") from None
+        else:
+            yield from map(decode, _whole_lines(file))
+
+
+def _whole_lines(file: IO[AnyStr]) -> Iterator[AnyStr]:
+    while piece := file.read(PIECE):
+        yield piece + file.readline()
 
 
 def decode(data: bytes) -> str:

@@ -15,7 +15,7 @@ from annotation.protocols.base import Json, is_integer
 from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
 from annotation.raters.checks import Probe
-from annotation.raters.seats import release, retake_seat
+from annotation.raters.seats import release, retake_seats
 from annotation.raters.tasks import Task, find_task
 from annotation.raters.visitor import RefusedError, Visitor
 from annotation.studies.locking import lock_study
@@ -69,7 +69,7 @@ def save_answer(visitor: Visitor, task_id: int, body: Json) -> int:
         cursor.execute(queries.ADD_JUDGMENT, judgment)
         cursor.execute(queries.SET_REVISION, [revision, task.id])
         if not task.seated:
-            retake_seat(visitor.study, task.id)
+            retake_seats(visitor.study, [task.id])
     return revision
 
 

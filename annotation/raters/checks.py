@@ -20,7 +20,7 @@ from annotation.protocols.base import Json, Screen
 from annotation.studies.crowd_spec import KnownItem, rounded_up
 from annotation.studies.spec import StudySpec
 
-ATTENTION, GOLD, REPEAT = "attention", "gold", "repeat"  # as stored; GOLD is a known-answer check
+ATTENTION, KNOWN_ANSWER, REPEAT = "attention", "gold", "repeat"  # as stored
 REPEAT_GAP = 3  # tasks between an item and its repeat, where the list is long enough
 
 
@@ -74,7 +74,7 @@ def with_checks(rater: Rater, spec: StudySpec, tasks: Sequence[Entry]) -> list[E
 
     for entry in _attention_checks(rater, spec, tasks, attention, random):
         add(entry)
-    known = spec.known_items(GOLD)
+    known = spec.known_items(KNOWN_ANSWER)
     for item in random.sample(known, min(known_answers, len(known))):
         probe, shown = known_probe(spec, item, random)
         add(probe.entry(shown))

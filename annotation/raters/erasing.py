@@ -3,11 +3,12 @@
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
-from annotation.causes.dealing import lock_team, recount_seats
+from annotation.causes.dealing import recount_seats
 from annotation.causes.rounds import set_left
 from annotation.models import Comment, Rater, Round, Study, Submission
 from annotation.models.projects import new_token
 from annotation.raters.leaving import delete_answers, leave
+from annotation.studies.locking import lock_team
 
 
 def same_person(rater: Rater) -> QuerySet[Rater]:

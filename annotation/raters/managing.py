@@ -6,6 +6,7 @@ from pathlib import Path
 from django.http import FileResponse
 
 from annotation import audit
+from annotation.causes import rounds
 from annotation.errors import InputError, counted, quoted
 from annotation.models import Rater, Study
 from annotation.models.projects import new_token
@@ -16,7 +17,9 @@ from annotation.raters import erasing, offline, seats
 
 
 def add(study: Study, name: str, actor: str) -> Rater:
-    audit.record(actor, "added", rater := seats.add_rater(study, name))
+    """They take free seats, or join its rounds."""
+    rater = offload(rounds.add_annotator if study.spec.rounds else seats.add_rater, study, name)
+    audit.record(actor, "added", rater)
     return rater
 
 

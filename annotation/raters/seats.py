@@ -81,17 +81,21 @@ def reinstate(rater: Rater) -> int:
         return 0
     if rater.step == Rater.Step.LEFT or (rater.platform_id and not rater.lease_until):
         unseated = unseated.exclude(revision=0)  # no lease would ever give these back
-    return sum(not retake_seat(rater.study_id, pk) for pk in list(unseated.values_list("pk", flat=True)))
+    return sum(
+        retake_seats(rater.study_id, part) for part in in_parts(list(unseated.values_list("pk", flat=True)))
+    )
 
 
-def retake_seat(study: int, assignment: int) -> bool:
-    """Seat a late or reinstated assignment, if its unit still has room. Call it in a transaction."""
+def retake_seats(study: int, assignments: Sequence[int]) -> int:
+    """Seat one rater's late or reinstated ones, in a transaction. Returns how many found their unit full."""
     lock_study(study)
-    unit = Unit.objects.get(assignments=assignment)
-    if not unit.free_seats:
-        return False
-    Assignment.objects.filter(pk=assignment).update(seat=_take([unit])[0])
-    return True
+    own = Assignment.objects.filter(pk__in=assignments)
+    units, by_seat = list(Unit.objects.filter(pk__in=own.values("unit"), free_seats__gt=0)), defaultdict(list)
+    for unit, seat in zip(units, _take(units), strict=True):
+        by_seat[seat].append(unit.pk)
+    for seat, taken in by_seat.items():
+        own.filter(unit__in=taken).update(seat=seat)
+    return len(assignments) - len(units)
 
 
 def _set_exclusion(rater: Rater, reason: str, rule: str = "") -> None:

@@ -5,11 +5,11 @@ from typing import Any
 from django.db import transaction
 
 from annotation import audit
-from annotation.causes.dealing import lock_team
 from annotation.errors import InputError, quoted, validated
 from annotation.models import Assignment, Study
 from annotation.names import MAX_NAME
 from annotation.studies.drafting import complete
+from annotation.studies.locking import lock_team
 from annotation.studies.spec import STOPPING, StudySpec
 
 AMENDED = "amended"

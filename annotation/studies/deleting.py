@@ -1,6 +1,8 @@
 """Removing a study that holds judgments."""
 
 from django.db import transaction
+from django.db.models import TextField, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from annotation.corpus import storing
@@ -25,6 +27,10 @@ def remove(study: Study) -> None:
         hidden = {"state": IMPORTING, "name": new_token(), "share_token": None, "created": timezone.now()}
         Study.objects.filter(pk=study.pk).update(**hidden)
         study.raters.update(user=None)
+        gone = Value(f"the study {study.name}, since deleted\n")
+        study.events.filter(rater=None).update(
+            detail=Concat(gone, "detail", output_field=TextField()), study=None
+        )
     for part in in_turns(list(study.units.values_list("pk", flat=True)), 500):
         with transaction.atomic():
             Judgment.objects.filter(assignment__unit__in=part).delete()

@@ -7,13 +7,12 @@ from django.utils import timezone
 
 from annotation.bulk import as_json, insert_rows
 from annotation.causes import guidelines, rounds
-from annotation.causes.dealing import lock_team
 from annotation.errors import InputError
 from annotation.models import Caught, Rater, Round, Study, Unit
 from annotation.raters.leaving import release_at_close
 from annotation.raters.steps import publish_consent
 from annotation.studies.assigning import begin
-from annotation.studies.locking import lock_study
+from annotation.studies.locking import lock_study, lock_team
 from annotation.studies.planning import Plan, plan_study
 
 State = Study.State

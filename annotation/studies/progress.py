@@ -1,19 +1,14 @@
 """How far a study and each of its raters have come."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from math import ceil
-from typing import TypeVar, cast
 
-from django.core.cache import cache
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Study
-
-Result = TypeVar("Result")
 
 COUNTED = Q(revision__gt=0, seat__isnull=False)
 
@@ -64,19 +59,3 @@ def places_needed(study: Study) -> int:
     own = Counter(dict(study.units.filter(free_seats__gt=0).values_list("pk", "free_seats")))
     own.update(_lapsed(study).values_list("unit", flat=True))
     return max([ceil(own.total() / crowd.tasks_per_rater), *own.values()])
-
-
-def results_version(study: Study) -> str:
-    """Differs whenever the study's results could."""
-    changes = study.raters.aggregate(changes=Sum("changes"))["changes"]
-    return f"{study.crowd_token}-{study.state}-{changes}"
-
-
-def cached(key: str, make: Callable[[], Result]) -> Result:
-    """The key can be any text."""
-    return cast(Result, cache.get_or_set(sha256(key.encode()).hexdigest(), make))
-
-
-def cached_result(name: str, study: Study, make: Callable[[], Result]) -> Result:
-    """Made again once the study's results could differ."""
-    return cached(f"{name}-{results_version(study)}", make)

@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotation import audit
-from annotation.causes.dealing import lock_team
 from annotation.models import Assignment, Rater, Study
 from annotation.raters.seats import release
 from annotation.studies import lifecycle
 from annotation.studies.assigning import recount_tasks
+from annotation.studies.locking import lock_team
 
 IN_HAND = 2  # tasks that a rater's page holds: the open one and the next
 GRACE = timedelta(minutes=15)  # of silence, after which a named rater is no longer at work

@@ -2,8 +2,10 @@ from django import template
 
 from annotation.models import Study
 from annotation.protocols import get_protocol
+from annotation.studies.caveats import caveats_in_words
 
 register = template.Library()
+register.filter(caveats_in_words)
 
 
 @register.filter

@@ -102,10 +102,7 @@ class Raters(Resource):
     @operation(RaterSerializer, 201)
     def create(self, body: NewRater) -> Rater:
         """Add someone to a launched study. They take free seats, or join its rounds."""
-        if not (study := StudySerializer.find(self.request, body.study)).spec.rounds:
-            return managing.add(study, body.name, self.actor)
-        offload(rounds.add_annotator, study, body.name)
-        return Rater.objects.get(study=study, name=body.name)
+        return managing.add(StudySerializer.find(self.request, body.study), body.name, self.actor)
 
     @post(Done)
     def exclude(self, rater: Rater, body: Exclusion) -> str:

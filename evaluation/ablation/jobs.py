@@ -21,7 +21,7 @@ from generation.figurative.counts import count_figures
 from generation.figurative.detection import create_detection
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job, stored_spec
-from generation.jobs.steps import run_step
+from generation.jobs.steps import expect_steps, run_step
 from generation.lora.recipes import LORA_RECIPES, LoraCombined, LoraPlain, items_of
 from generation.methods.registry import METHODS
 from generation.methods.zero_shot import ZeroShot
@@ -82,6 +82,7 @@ def perform(attempt: Attempt) -> None:
     )
     items = own_sample(job, drawn)
 
+    expect_steps(attempt, 2 + len(recipes) + len(names))
     run_step(attempt, "Detect figurative language", partial(_detection, dataset, settings, job.queue))
     adapters = {
         label: run_step(attempt, f"Train {label}", partial(recipe.job_for, dataset, job.queue))

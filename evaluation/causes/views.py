@@ -13,6 +13,7 @@ from annotation.causes import guidelines, rounds
 from annotation.errors import InputError
 from annotation.models import Study
 from annotation.offload import offload
+from annotation.raters import managing
 from annotation.views.downloads import download
 from evaluation.causes import leading
 from evaluation.causes.jobs import create_training_job
@@ -60,7 +61,7 @@ def _team(study: Study, data: QueryDict, lead: str) -> str:
 
 
 def _add(study: Study, data: QueryDict, lead: str) -> str:
-    offload(rounds.add_annotator, study, data.get("name", ""))
+    managing.add(study, data.get("name", ""), lead)
     return "The annotator is added. Send them their link."
 
 

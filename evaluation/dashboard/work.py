@@ -10,7 +10,8 @@ from django.template.loader import render_to_string
 from annotation.corpus.columns import item_columns
 from annotation.models import Study
 from annotation.offload import offload
-from annotation.studies.progress import cached_result, progress_of
+from annotation.studies.caching import cached_result
+from annotation.studies.progress import progress_of
 from evaluation.dashboard.layout import page_layout, side_by_side
 from evaluation.dashboard.trace import Trace
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.models import Study
 from annotation.offload import offload
-from annotation.studies.progress import cached_result
+from annotation.studies.caching import cached_result
 from evaluation.judges.jobs import judges_of
 from generation.models import Job
 

@@ -11,8 +11,9 @@ from transformers import AutoModel
 
 from annotation.errors import InputError, quoted
 from generation.jobs.progress import Answers, Progress, Question
-from generation.loading import load_config, load_model, load_tokenizer, longest_input, padded
+from generation.loading import load_config, load_model, load_tokenizer, longest_input
 from generation.locations import Located
+from generation.tensors import padded
 
 ROUND = 20_000  # tokens that are sorted by length together; their scores are saved together
 BATCH, USUAL_LENGTH = 64, 32  # longer texts go in smaller batches

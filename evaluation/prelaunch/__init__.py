@@ -5,6 +5,7 @@ KINDS = [
     "leftovers",
     "training",
     "empty",
+    "echo",
     "style",
     "length",
     "identical",

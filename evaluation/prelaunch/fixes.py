@@ -14,7 +14,7 @@ from annotation.names import MAX_NAME
 from annotation.studies.drafting import save_draft
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch import KINDS
-from evaluation.prelaunch.checks import FINDERS, findings
+from evaluation.prelaunch.findings import FINDERS, findings
 from evaluation.prelaunch.sheet import Sheet
 from evaluation.prelaunch.shifts import find_shifts
 

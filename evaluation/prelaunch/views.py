@@ -9,8 +9,8 @@ from annotation.bulk import as_json
 from annotation.errors import InputError
 from annotation.models import Response, Study
 from annotation.offload import offload
-from annotation.studies.progress import cached
-from evaluation.prelaunch.checks import findings
+from annotation.studies.caching import cached
+from evaluation.prelaunch.findings import findings
 from evaluation.prelaunch.fixes import apply_fix
 from evaluation.prelaunch.sheet import Finding
 

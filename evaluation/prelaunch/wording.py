@@ -27,6 +27,7 @@ LEAD_IN = re.compile(
 )
 NEXT_TURN = re.compile(rf"\n[ #*]*+(?:{_ROLE}|human)\**+ ?:.*", re.IGNORECASE | re.DOTALL)
 ECHO = 20  # characters, from which a reply that begins with the whole message repeats its prompt
+PHRASE = 5  # words
 
 SPACED = re.compile(r"(?<=[\w)]) ++(?=[.,!?;](?:[ .!?]|$))")
 CLITIC = re.compile(r"(?<=\w)(?: ?' ?(?=(?:s|m|d|t|re|ve|ll)\b)| (?=n't\b))")
@@ -54,6 +55,12 @@ HABITS: dict[str, Callable[[str], object]] = {
     "ends without punctuation": lambda text: text.rstrip()[-1:].isalnum(),
     "spells out contractions": SPELT_OUT.search,
 }
+
+
+def phrases(text: str) -> set[tuple[str, ...]]:
+    """Each run of words that is too long to be shared by chance."""
+    words = re.findall(r"\w+", text.casefold())
+    return {tuple(words[start : start + PHRASE]) for start in range(len(words) - PHRASE + 1)}
 
 
 def without_leftovers(text: str, context: str) -> str:

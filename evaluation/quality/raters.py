@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annotation.models import Rater, Study
-from annotation.raters.checks import ATTENTION, GOLD, REPEAT, judge_checks
+from annotation.raters.checks import ATTENTION, KNOWN_ANSWER, REPEAT, judge_checks
 from annotation.studies.progress import raters_with_progress
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.analysis.agreement import answers_to
@@ -52,7 +52,7 @@ def rater_quality(study: Study) -> Json:
         }
         row |= {
             kind: {"passed": int(sum(own.get(kind, []))), "of": len(own.get(kind, []))}
-            for kind in (ATTENTION, GOLD)
+            for kind in (ATTENTION, KNOWN_ANSWER)
         }
         row |= {
             "repeats": len(own.get(REPEAT, [])),
@@ -92,10 +92,10 @@ def _number(value: float) -> float | None:
 
 def _flags(row: Json, spec: StudySpec, usual: float | None) -> list[str]:
     """Disagreeing with the others is never one."""
-    attention, gold, enough = row[ATTENTION], row[GOLD], row["real"] >= ENOUGH
+    attention, known, enough = row[ATTENTION], row[KNOWN_ANSWER], row["real"] >= ENOUGH
     raised = {
         ATTENTION: attention["of"] - attention["passed"] > spec.checks.allowed_failures,
-        GOLD: gold["of"] >= 2 and gold["passed"] < gold["of"] / 2,
+        KNOWN_ANSWER: known["of"] >= 2 and known["passed"] < known["of"] / 2,
         "repeats": row["repeats"] >= 2 and row["repeat_consistency"] < 1 / 3,
         "fast": usual
         and row["median_seconds"] is not None

@@ -4,7 +4,7 @@ from typing import Any
 
 from annotation.models import Study
 from annotation.offload import offload
-from annotation.studies.progress import cached_result
+from annotation.studies.caching import cached_result
 
 
 def quality(study: Study) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from annotation.errors import InputError, counted
 from annotation.files.writing import Export
 from annotation.models import Study
 from annotation.studies.amending import RULES, frozen_plan
+from annotation.studies.caveats import caveats_in_words
 from annotation.studies.progress import is_running
 from evaluation.analysis.stored import analysis_of
 from evaluation.dashboard.charts import Placed, study_charts
@@ -139,7 +140,7 @@ def build_report(study: Study) -> Report:
         "provisional"
     ]
     warnings += ["It includes simulated raters, and says nothing about real systems."] * analysis["simulated"]
-    warnings += (f"{system}: {'; '.join(own)}." for system, own in analysis["caveats"].items())
+    warnings += filter(None, [caveats_in_words(analysis["caveats"])])
     # The tables hold the secondary comparisons that reach no verdict.
     contrasts = contrasts_of(analysis)
     told = [one for one in contrasts if one["primary"] or one["verdict"] in ("a", "b", "these_raters")]

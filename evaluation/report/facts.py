@@ -15,12 +15,13 @@ from annotation.models import Item, Response, Study
 from annotation.names import MAX_NAME
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
-from annotation.studies.progress import Progress, cached, progress_of
+from annotation.studies.caching import cached
+from annotation.studies.progress import Progress, progress_of
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
 from evaluation.planning.question import Question, about_study
-from evaluation.prelaunch.checks import findings
+from evaluation.prelaunch.findings import findings
 from evaluation.report.causes import rounds_in_words
 from evaluation.report.prose import joined, sentences
 from evaluation.stats.sequential import THRESHOLDS

@@ -19,7 +19,7 @@ from annotation.links import links_are_local
 from annotation.models import Decision, Study
 from annotation.offload import offload
 from annotation.raters.pages import notice
-from annotation.studies.progress import cached_result
+from annotation.studies.caching import cached_result
 from annotation.views.downloads import send_file
 from evaluation.judges.jobs import judges_of
 from evaluation.report import FORMATS

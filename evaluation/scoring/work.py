@@ -6,7 +6,7 @@ from typing import Any
 from annotation.files.writing import Export
 from annotation.models import Dataset, Study
 from annotation.offload import offload
-from annotation.studies.progress import cached_result
+from annotation.studies.caching import cached_result
 from evaluation.metrics.lexicons import read_lexicon
 from evaluation.scoring.datasets import create_scoring_job, lexicon_of
 from evaluation.scoring.spec import ScoringSpec

@@ -105,7 +105,8 @@ def _embeddings(texts: list[str], settings: Retrieval, progress: Progress) -> "N
         import torch
         from transformers import AutoModel
 
-        from generation.loading import load_model, load_tokenizer, longest_input, masked_mean, padded
+        from generation.loading import load_model, load_tokenizer, longest_input
+        from generation.tensors import masked_mean, padded
 
         model, tokenizer = (
             load_model(AutoModel, source, "a text encoder", new=("pooler",)),

@@ -26,8 +26,9 @@ from transformers.modeling_outputs import BaseModelOutput
 from annotation.errors import InputError, quoted
 from generation.decoding import Sampler
 from generation.devices import best_device
-from generation.loading import IGNORED, guarded, load_config, load_model, load_tokenizer, masked_mean, padded
+from generation.loading import IGNORED, guarded, load_config, load_model, load_tokenizer
 from generation.locations import Located
+from generation.tensors import masked_mean, padded
 
 WEIGHTS, CARD = "model.safetensors", "t5.json"
 LONGEST_INPUT, LONGEST_REPLY = 256, 128  # tokens

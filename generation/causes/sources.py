@@ -14,6 +14,7 @@ from annotation.corpus.filters import Settings
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, quoted
 from annotation.models import Dataset, Study
+from annotation.studies.caveats import GOLD_CAUSES
 from generation.causes.tagging import gold_decisions, latest_detector, predict
 from generation.models import Detector, ImportedCauses
 
@@ -95,7 +96,7 @@ class CauseSource(CauseChoice):
         if self.random_causes:
             return ["cause tags at random"]
         if self.causes != "predicted":
-            return ["gold causes" if self.causes == "gold" else "imported gold causes"]
+            return ["imported " * (self.causes != "gold") + GOLD_CAUSES]
         learned = Study.objects.filter(detectors=self.cause_detector, dataset=dataset)
         if seen := keys & {pair.item_key for study in learned for pair in gold_pairs(study)}:
             return [f"its cause detector learned from the gold causes of {len(seen):,} of these items"]

@@ -19,8 +19,9 @@ from generation.classifiers.base import BATCH, Card, Classifier, Encoded
 from generation.classifiers.examples import Example
 from generation.devices import best_device
 from generation.jobs.progress import Progress
-from generation.loading import IGNORED, guarded, load_config, load_model, load_tokenizer, padded
+from generation.loading import IGNORED, guarded, load_config, load_model, load_tokenizer
 from generation.locations import Located
+from generation.tensors import padded
 
 WEIGHTS = "model.safetensors"
 RATIONALE_WEIGHT = 0.5

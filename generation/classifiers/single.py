@@ -8,8 +8,9 @@ from transformers import AutoModelForSequenceClassification
 
 from generation.classifiers.base import Card, Classifier, Encoded
 from generation.classifiers.examples import Example
-from generation.loading import load_config, load_model, load_tokenizer, padded
+from generation.loading import load_config, load_model, load_tokenizer
 from generation.locations import Located
+from generation.tensors import padded
 
 
 class SingleEncoder(Classifier):

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from generation.jobs.progress import Answers, Progress, Question
-from generation.loading import common_start
 from generation.locations import Located
 from generation.seq2seq import Seq2Seq
+from generation.tensors import common_start
 
 # As the checkpoint was trained. Lee et al. print it without the two full stops.
 PROMPT = "Which figure of speech does this text contain? (A) Literal. (B) {figure}. | Text: {text}"

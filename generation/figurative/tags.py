@@ -17,11 +17,11 @@ _OPEN, _CLOSE = r"(?:<|&lt;|‹|＜){1,4}+", r"(?:>|&gt;|›|＞)++"
 _WORD = r"[a-z][\w\-]*+"
 _ATTRIBUTE = r" ++[\w\-]++ *+= *+[\"']?"
 _BROKEN = [
-    rf"{_OPEN}[ /\\]*+(?:{_WORD}(?:{_ATTRIBUTE}[^<>\n]*+)?[ /]*+)?{_CLOSE}",  # whole, or just </>
+    rf"{_OPEN}[ /\\#]*+(?:{_WORD}(?:{_ATTRIBUTE}[^<>\n]*+)?[ /]*+)?{_CLOSE}",  # whole, or just </>
     r"(?<![<>_])(?<!>\.)(?:<++[a-z]*+\s*+)++\Z",  # the token limit cut it
     rf"<{{1,4}}+ *+/++(?!3) *+(?:{_WORD})?",  # a closing tag that does not end
     rf"{_OPEN} *+(?:{_NAME})s?\b(?:{_ATTRIBUTE})?",
-    r"<{1,4}+(?:(?:idi|met|hyp|cau)\w*+|(?=[a-z]))",
+    r"<{1,4}+(?:(?:idi|met|hyp|cau)\w*+|#?(?=[a-z]))",
     rf"(?:/ *+|\b)(?:{_NAME})s?[ /]*+{_CLOSE}|/{_WORD}>++",  # one that does not begin
     rf"[\[{{] *+/? *+(?:{_NAME}) *+[\]}}]|\( *+/ *+(?:{_NAME}) *+\)|(?<!\w)/(?:{_NAME})\b",
     r"(?<=[a-z.!?])>++(?![<_.:])",

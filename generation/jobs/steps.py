@@ -11,6 +11,11 @@ from generation.models import Job
 MIRRORED = ["unit", "done", "total", "seconds_left"]
 
 
+def expect_steps(attempt: Attempt, count: int) -> None:
+    """So that its progress can say how many are left."""
+    attempt.provenance["steps_in_all"] = count
+
+
 def run_step(attempt: Attempt, name: str, create: Callable[[], Job], here: bool = False) -> Job:
     """Returns the finished job. `create` is called only if no earlier attempt got as far.
 
@@ -25,16 +30,18 @@ def run_step(attempt: Attempt, name: str, create: Callable[[], Job], here: bool 
     if step.state == Job.State.DONE:
         return step
 
+    in_all = attempt.provenance.get("steps_in_all")
+    title = f"Step {sorted(known.values()).index(step.pk) + 1}{f' of {in_all}' if in_all else ''}, {name}"
     mirrored = [*MIRRORED, "batch" if here else "crashes"]
 
     def mirror() -> bool:
         step.refresh_from_db(fields=["stage", *mirrored])
         attempt.record(
-            stage=f"{name} · {step.stage or 'Starting'}", **{key: getattr(step, key) for key in mirrored}
+            stage=f"{title} · {step.stage or 'Starting'}", **{key: getattr(step, key) for key in mirrored}
         )
         return True
 
-    attempt.begin(name)
+    attempt.begin(title)
     states.requeue(step, "The job that runs it started again.")
     states.retry(step)
     while claimed := states.claim(step.pk):

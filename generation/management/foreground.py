@@ -1,67 +1,19 @@
-"""Long work from a command: a job, with or without a worker, or work that stores nothing."""
+"""Runs a job from a command, with or without a worker."""
 
-import sys
-import tempfile
 import time
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
-
-from tqdm import tqdm
 
 from annotation.errors import InputError
 from generation import devices
 from generation.jobs import states
-from generation.jobs.execution import BEAT_SECONDS, known_cause, supervise
-from generation.jobs.progress import Progress
-from generation.jobs.redaction import redacted
+from generation.jobs.execution import BEAT_SECONDS, supervise
 from generation.jobs.workers import AUTO, QUEUE_CHOICES, choose_queue, missing_worker, served_queues
+from generation.management.terminal import terminal
 from generation.models import Job
 
 SHOWN = ["stage", "unit", "done", "total"]
-
-
-class Terminal(Progress):
-    """The bar goes to standard error, and only to a terminal."""
-
-    bar: Any = None
-
-    def record(self, **fields: Any) -> None:
-        if "stage" in fields and (self.bar is None or self.bar.desc != fields["stage"]):
-            self.close()
-            shape = {"desc": fields["stage"], "unit": fields["unit"], "initial": fields["done"]}
-            self.bar = tqdm(total=fields["total"], disable=None, leave=False, **shape)
-            self.bar.desc = fields["stage"]
-            self.bar.bar_format = None if fields["total"] else "{desc} [{elapsed}]"
-        if "done" in fields:
-            self.bar.update(fields["done"] - self.bar.n)
-            self.bar.refresh()
-
-    def log(self, text: str, routine: bool = False) -> None:
-        if not routine:
-            tqdm.write(redacted(text), sys.stderr)
-
-    def close(self) -> None:
-        if self.bar is not None:
-            self.bar.close()
-
-
-@contextmanager
-def terminal() -> Iterator[Terminal]:
-    with tempfile.TemporaryDirectory() as scratch:
-        progress = Terminal(Path(scratch))
-        try:
-            yield progress
-        except KeyboardInterrupt:
-            raise InputError("Stopped.") from None
-        except Exception as error:
-            if cause := known_cause(error):
-                raise InputError(redacted(cause)) from None
-            raise
-        finally:
-            progress.close()
 
 
 def add_queue(parser: ArgumentParser) -> None:

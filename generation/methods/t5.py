@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from annotation.corpus.selecting import field_of
+from annotation.corpus.splits import SPLIT_NAMES, TRAIN
 from annotation.models import Dataset
 from generation.causality.commonsense import Inferred, Knowledge, infer
 from generation.causality.prompts import before_labels
@@ -35,12 +37,19 @@ class T5(Method):
     batch_size: int = Field(32, ge=1, le=512)
 
     def stored(self, dataset: Dataset) -> TrainedModel:
-        return choose_model(dataset.project, self.key, self.trained)
+        return choose_model(dataset.project, self.key, self.trained, dataset)
 
     def settled(self, dataset: Dataset) -> Self:
         if reasoner := self.reasoner(dataset):
             reasoner.settled(dataset)
         return self.model_copy(update={"trained": self.stored(dataset).pk})
+
+    def caveats(self, dataset: Dataset, items: Sequence[int]) -> list[str]:
+        seen = sum(SPLIT_NAMES.get(split.casefold()) == TRAIN for split in field_of(items, "split"))
+        own = self.stored(dataset).job.dataset_id == dataset.pk
+        return [f"{seen:,} of its {len(items):,} items are of the split that it learned from"] * bool(
+            own and seen
+        )
 
     def knowledge(self, dataset: Dataset) -> dict[str, Any]:
         """The commonsense settings that it was trained with."""

@@ -58,6 +58,13 @@ def test_pieces_and_parts_give_the_same_dataset(project, tmp_path, in_pieces, en
     assert stored(import_file(project, path, "pieces")) == whole and len(whole[1]) == 90
 
 
+def test_utf16_that_is_cut_short_is_refused(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv", [HEADER, *rows_of("a")])
+    path.write_bytes(path.read_text().encode("utf-16")[:-1])
+    with pytest.raises(InputError, match="starts as UTF-16 text, but is damaged"):
+        import_file(project, path)
+
+
 def test_a_system_is_added_in_batches_and_a_late_fault_leaves_nothing(project, tmp_path, in_pieces):
     in_pieces()
     dataset = import_file(project, write_csv(tmp_path / "a.csv", [HEADER, *rows_of("a")])).dataset

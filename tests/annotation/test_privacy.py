@@ -6,7 +6,8 @@ from django.test import Client
 
 from annotation.models import Event, Judgment, Rater
 from annotation.pay.submissions import as_submission, store_submissions
-from annotation.studies.progress import free_seats, results_version
+from annotation.studies.caching import results_version
+from annotation.studies.progress import free_seats
 from tests.crowds import CROWD, arrive, enter, work
 from tests.factories import exported, make_study, mark_all, raters_of, team_study
 

@@ -37,6 +37,7 @@ def test_an_owner_deletes_a_closed_crowd_study_by_its_name_and_nothing_else_goes
 
     assert "Delete this study" not in researcher.get(study.get_absolute_url()).text
     assert "Close the study before" in delete(study.name)
+    researcher.post(f"/studies/{study.pk}/do/pause/")
     later = make_study(
         dataset, launched=False, name="later", crowd=CROWD | {"keep_out": [closed(study).name]}
     )
@@ -47,6 +48,7 @@ def test_an_owner_deletes_a_closed_crowd_study_by_its_name_and_nothing_else_goes
     assert (rows(), exported(kept), rater.get().status_code) == (before, answers, 401)
     log = researcher.get(f"/projects/{dataset.project_id}/log/").text
     assert ("the study Pilot é" in log, "a private reason" in log) == (True, False)
+    assert "Pilot é, since deleted\nat " in log
 
 
 def test_the_api_needs_an_owner_and_the_name(project):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from annotation.errors import InputError
 from annotation.models import Response, Study
 from annotation.studies.lifecycle import launch
-from evaluation.prelaunch.checks import findings
+from evaluation.prelaunch.findings import findings
 from evaluation.prelaunch.fixes import apply_fix
 from evaluation.prelaunch.shifts import find_shifts
 from evaluation.prelaunch.wording import in_one_style, without_leftovers
@@ -53,6 +53,14 @@ def draft(project, rows, **settings):
 
 def test_clean_responses_have_no_finding(project, researcher):
     assert "nothing found" in researcher.get(draft(project, clean_rows()).get_absolute_url()).text
+
+
+def test_part_of_an_adapters_instruction_is_an_echo(project):
+    study = draft(project, changed(2, lambda n, text: f"Read this post, and write more. {text}", [3]))
+    assert findings(study.dataset, study.spec) == []
+    made = {"training": {"instruction": "Read this post, and write an empathetic reply."}}
+    study.dataset.systems.update(provenance=made)
+    assert [(one.kind, len(one.items)) for one in findings(study.dataset, study.spec)] == [("echo", 1)]
 
 
 @pytest.mark.parametrize("kind", FAULTS)

@@ -18,7 +18,7 @@ from annotation.studies.drafting import save_draft
 from annotation.studies.lifecycle import launch
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch import KINDS
-from evaluation.prelaunch.checks import findings
+from evaluation.prelaunch.findings import findings
 from evaluation.prelaunch.fixes import apply_fix
 
 

@@ -19,7 +19,8 @@ from evaluation.scoring.responses import export_job, export_values
 from evaluation.scoring.spec import ScoringSpec
 from evaluation.scoring.terminal import scores_text
 from evaluation.scoring.work import judged_studies
-from generation.management.foreground import add_queue, queue_of, run_to_end, terminal
+from generation.management.foreground import add_queue, queue_of, run_to_end
+from generation.management.terminal import terminal
 from generation.models import Job
 
 Json = dict[str, Any]

@@ -7,6 +7,7 @@ from django.test import Client
 from annotation.causes import guidelines, rounds
 from annotation.errors import InputError
 from annotation.models import Assignment, Judgment, Study
+from annotation.raters import managing
 from annotation.studies import lifecycle
 from annotation.studies.progress import progress_of
 from tests.factories import SENTENCES, exported, make_dataset, make_study, mark_all, raters_of, team_study
@@ -86,7 +87,7 @@ def test_a_leavers_open_work_is_reassigned_and_their_answers_count(project):
     rounds.set_left(study, "c", True)
     assert (c.task(), c.put(held, {"spans": [SENTENCES[0]]}).status_code) == (None, 404)
     assert c.get().json() == {"task": None, "left": True}
-    rounds.add_annotator(study, "d")
+    assert managing.add(study, "d", "lead").events.get().action == "added"
     for rater in raters_of(study):
         mark_all(rater, 0)
     answers = Counter(row["rater"] for row in exported(study) if row["sentence"] == 0)

@@ -12,7 +12,7 @@ from annotation.models import Dataset
 from annotation.studies.spec import StudySpec
 from evaluation.prelaunch.sheet import EXAMPLES, Example, Finding, Sheet
 from evaluation.prelaunch.shifts import find_shifts
-from evaluation.prelaunch.wording import HABITS, NOTHING
+from evaluation.prelaunch.wording import HABITS, NOTHING, phrases
 from generation.lora.splitting import text_key, text_keys
 from generation.models import Job
 
@@ -21,6 +21,7 @@ HABIT_GAP = 0.4  # between two systems' shares of responses
 LONGER_SHARE, LONGER_BY = 0.9, 1.5
 SHIFT_SAMPLE = 600
 LEAVE_OUT = "Leave such items out"
+FORGIVES = "Leaving them out forgives that failure."
 
 
 def _leaving_out(
@@ -38,7 +39,7 @@ def _empty(sheet: Sheet) -> Iterator[Finding]:
     }
     items = (pk for pk in sheet.items if any(pk in own for own in blank.values()))
     what = f"an empty response from {listed(name for name, own in blank.items() if own)}."
-    yield from _leaving_out(sheet, "empty", items, what, "Leaving them out forgives that failure.")
+    yield from _leaving_out(sheet, "empty", items, what, FORGIVES)
 
 
 def _identical(sheet: Sheet) -> Iterator[Finding]:
@@ -64,6 +65,20 @@ def _training(sheet: Sheet) -> Iterator[Finding]:
     )
     what = "in a training or validation split, or among those that a system was trained on."
     yield from _leaving_out(sheet, "training", items, what)
+
+
+def _echo(sheet: Sheet) -> Iterator[Finding]:
+    """Only a system that was generated here has its instruction on record."""
+    echoing = {}
+    for name, made in sheet.dataset.systems.filter(name__in=sheet.texts).values_list("name", "provenance"):
+        if told := phrases((made.get("training") or made).get("instruction", "")):
+            echoing[name] = {pk for pk, text in sheet.texts[name].items() if told & phrases(text)}
+    items = (pk for pk in sheet.items if any(pk in own for own in echoing.values()))
+    what = (
+        f"a response of {listed(name for name, own in echoing.items() if own)} repeats words of its "
+        "instruction."
+    )
+    yield from _leaving_out(sheet, "echo", items, what, FORGIVES)
 
 
 def _leftovers(sheet: Sheet) -> Iterator[Finding]:
@@ -175,6 +190,7 @@ FINDERS: dict[str, Callable[[Sheet], Iterator[Finding]]] = {
     "leftovers": _leftovers,
     "training": _training,
     "empty": _empty,
+    "echo": _echo,
     "style": _style,
     "length": _length,
     "identical": _identical,

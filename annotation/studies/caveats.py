@@ -1,0 +1,15 @@
+"""What some systems' results must be read with."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+GOLD_CAUSES = "gold causes"
+WHY = "Gold causes were marked with the reference in view, which can favour a system that was given them."
+
+
+def caveats_in_words(by_system: Mapping[str, Sequence[str]]) -> str:
+    systems = defaultdict(list)
+    for system, own in by_system.items():
+        systems["; ".join(own)].append(system)
+    told = [f"{', '.join(names)}: {caveat}." for caveat, names in systems.items()]
+    return " ".join([*told, *[WHY] * any(GOLD_CAUSES in caveat for caveat in systems)])
