@@ -91,7 +91,7 @@ def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
     with filled_site(size, database) as made:
         researcher, posts = Researcher(made.sign_in), SIZES[size][0]
         researcher.session.headers["Authorization"] = (
-            f"Bearer {made.site.run('token', 'benchmark').stdout.strip()}"
+            f"Bearer {made.site.run('token', 'benchmark', '--role', 'owner').stdout.strip()}"
         )
         web = (
             one

@@ -3,7 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 from annotation.errors import InputError, listed
@@ -36,9 +37,9 @@ def _check_extent(name: str, sheet: IO[bytes]) -> None:
         )
 
 
-def _header(rows: Sequence[Sequence[Any]]) -> list[Any]:
+def _header(sheet: Any) -> list[Any]:
     """The first row with several cells."""
-    filled = ([cell for cell in row if cell != ""] for row in rows[:HEADER_ROWS])
+    filled = ([cell for cell in row if cell != ""] for row in islice(sheet.iter_rows(), HEADER_ROWS))
     return next((cells for cells in filled if len(cells) > 1), [])
 
 
@@ -52,19 +53,15 @@ def sheet_rows(name: str, data: bytes) -> Iterator[Row]:
             if "worksheets/" in part:
                 _check_extent(name, archive.open(part))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
-        sheets = (book.get_sheet_by_name(one, load_merged_cells=False) for one in book.sheet_names[1:])
-        alike = [
-            one.name
-            for one in sheets
-            if (own := _header(one.to_python(nrows=HEADER_ROWS))) and own == _header(rows)
-        ]
+        first = book.get_sheet_by_index(0, load_merged_cells=False)
+        others = (book.get_sheet_by_name(one, load_merged_cells=False) for one in book.sheet_names[1:])
+        if alike := [one.name for one in others if (own := _header(one)) and own == _header(first)]:
+            raise InputError(
+                f"{name}: only the first sheet is read, but {listed(alike)} has the same columns. Put all "
+                "rows on one sheet, or save each sheet as a file."
+            )
+        for number, cells in enumerate(first.iter_rows(), 1):
+            if cells.count("") < len(cells):
+                yield number, [as_text(cell) for cell in cells]
     except (*ZIP_DAMAGE, CalamineError) as error:
         raise InputError(f"{name} is not a readable XLSX workbook: {error}.") from None
-    if alike:
-        raise InputError(
-            f"{name}: only the first sheet is read, but {listed(alike)} has the same columns. Put all rows "
-            "on one sheet, or save each sheet as a file."
-        )
-    filled = ((number, cells) for number, cells in enumerate(rows, 1) if cells.count("") < len(cells))
-    return ((number, [as_text(cell) for cell in cells]) for number, cells in filled)

@@ -102,12 +102,7 @@ def test_a_trained_model_generates_and_no_test_reference_reaches_it(
         generate_with(method, dataset=name, max_new_tokens=6) for name in ("ed", "changed")
     )
     assert [(r.text, r.details) for r in first.values()] == [(r.text, r.details) for r in second.values()]
-    seen = (
-        generate_with(method, system="seen", options=["--split", "train"], max_new_tokens=2)[0]
-        if method == "t5"
-        else None
-    )
-    assert result["caveats"] == [] and (not seen or "of the split that it learned from" in seen["caveats"][0])
+    assert result["caveats"] == []
     assert 0 <= result["emotion_head_accuracy"] <= 1
     assert (
         first["c8#2"].details["encoded"]
@@ -122,6 +117,9 @@ def test_a_trained_model_generates_and_no_test_reference_reaches_it(
         for name in ("ed", "changed")
     )
     assert 1 < own["perplexity"] < other["perplexity"]
+    if method == "t5":
+        seen, _ = generate_with(method, system="seen", options=["--split", "train"], max_new_tokens=2)
+        assert "of the split that it learned from" in seen["caveats"][0]
 
 
 def atomic_file(tmp_path):
