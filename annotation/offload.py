@@ -3,6 +3,7 @@
 One busy thread in the web process would hold Python's interpreter lock against every rater's request.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -69,4 +70,9 @@ def _start_helper() -> None:
 
 def _call(work: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:
     close_old_connections()
-    return work(*args, **kwargs)
+    try:
+        return work(*args, **kwargs)
+    finally:
+        gc.collect(
+            1
+        )  # a cycle of finished frames can hold a whole study's arrays, and collections are seldom

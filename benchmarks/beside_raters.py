@@ -47,26 +47,23 @@ def slowdowns(made: FilledSite, researcher: Researcher) -> dict[str, float]:
             )
         sent.raise_for_status()
 
+    def generate() -> None:
+        run = {"method": "zero-shot", "system": next(names), "selection": {"items": 32}}
+        job = researcher.session.post(f"{researcher.base}/api/v1/datasets/1/generate/", json=run).json()
+        while job["state"] in ("queued", "running"):
+            time.sleep(1)
+            job = researcher.session.get(f"{researcher.base}/api/v1/jobs/{job['id']}/").json()
+        if job["state"] != "done":
+            raise RuntimeError(job["error"])
+
     study = researcher.session.get(f"{researcher.base}/api/v1/studies/?name=live").json()["results"][0]["id"]
     work: dict[str, Callable[[], object]] = {
         "nothing": lambda: time.sleep(1),
         "the results page, again and again": lambda: fetch(f"/studies/{study}/results/"),
         "imports": import_file,
         "exports": lambda: fetch("/datasets/1/export/"),
-        "a scoring job": lambda: site.run("score", "--dataset", "data", "--seed", next(names)[4:]),
-        "a language model's job": lambda: site.run(
-            *(
-                "generate",
-                "--dataset",
-                "data",
-                "--method",
-                "zero-shot",
-                "--system",
-                next(names),
-                "--limit",
-                32,
-            )
-        ),
+        "the command score": lambda: site.run("score", "--dataset", "data", "--seed", next(names)[4:]),
+        "a language model on the worker": generate,
     }
     found = {}
     for name, step in work.items():

@@ -101,6 +101,9 @@ def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
         made.megabytes["the web process, idle"] = max(one.memory_info().rss for one in web) / 1e6
         made.command("score --dataset", "score", "--dataset", "data", "--limit", min(posts, 20_000))
         time_pages(made, researcher)
+        made.megabytes["the largest helper, after all pages"] = (
+            max(one.memory_info().rss for one in made.site.processes()) / 1e6
+        )
         time_commands(made)
         waits = slowdowns(made, researcher) if size == "tenfold" else {}
         time_writes(made, researcher, *SIZES[size])

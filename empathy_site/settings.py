@@ -158,6 +158,8 @@ SPECTACULAR_SETTINGS = {
 OFFLOAD = True
 # By default torch's threads spin while they wait, and two jobs on one machine each run ten times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# So do NumPy's, on the cores that raters' requests need. This is the shortest spin that OpenBLAS allows.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 JOB_KINDS = {
     "generate": "generation.runs.perform",
