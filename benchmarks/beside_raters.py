@@ -7,6 +7,7 @@ from contextlib import closing
 from itertools import count
 from random import Random
 from threading import Event
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def slowdowns(made: FilledSite, researcher: Researcher) -> dict[str, float]:
         sent.raise_for_status()
 
     def generate() -> None:
-        run = {"method": "zero-shot", "system": next(names), "selection": {"items": 32}}
+        run: Any = {"method": "zero-shot", "system": next(names), "selection": {"items": 32}}
         job = researcher.session.post(f"{researcher.base}/api/v1/datasets/1/generate/", json=run).json()
         while job["state"] in ("queued", "running"):
             time.sleep(1)

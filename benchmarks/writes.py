@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from annotation.pacing import AT_WORK_FOR
 from benchmarks.filled_site import FilledSite
 from benchmarks.workload import RATERS, SYSTEMS, write_texts
 from tests.local_site import Researcher
@@ -25,6 +26,7 @@ def time_writes(made: FilledSite, researcher: Researcher, posts: int, sets: int)
     def first(path: str) -> int:
         return int(call("", "GET", path)["results"][0]["id"])
 
+    time.sleep(AT_WORK_FOR.total_seconds())  # or long writes would pause for the raters
     outputs = write_texts(made.site.folder / "system.csv", ["E"], (["", f"Reply {n}."] for n in range(posts)))
     with outputs.open("rb") as file:
         call("add a system", "POST", "datasets/", data={"name": "data"}, files={"files": file})

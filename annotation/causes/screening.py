@@ -79,8 +79,10 @@ def _quotes(reply: str, post_words: str, earlier_words: Sequence[str]) -> str:
     return ""
 
 
-def screen(dataset: Dataset, spec: StudySpec) -> Screening:
-    pool = matching(dataset, spec)
+def screen(dataset: Dataset, spec: StudySpec, first: int | None = None) -> Screening:
+    """`first` keeps to that many posts at the start of the draw."""
+    drawn = select_items(dataset, spec.model_copy(update={"items": None}))[:first]
+    pool = dataset.items.filter(pk__in=drawn) if first else matching(dataset, spec)
     replies = defaultdict(list)
     found = Response.objects.filter(item__in=pool, system__name=REFERENCE).order_by("number")
     for item, pk, key, number, text in found.values_list("item", "pk", "key", "number", "text").iterator():
@@ -102,9 +104,7 @@ def screen(dataset: Dataset, spec: StudySpec) -> Screening:
             earlier.append(_words(text))
         if not any(faults) and (usable or item not in replies):
             passed[item] = usable
-    drawn = [
-        item for item in select_items(dataset, spec.model_copy(update={"items": None})) if item in passed
-    ]
+    drawn = [item for item in drawn if item in passed]
     return Screening({item: passed[item] for item in drawn[: spec.items]}, caught)
 
 

@@ -35,11 +35,14 @@ class Team:
         return [rater for *_, rater in chosen]
 
 
-def plan_study(dataset: Dataset, spec: StudySpec) -> Plan:
+def plan_study(dataset: Dataset, spec: StudySpec, first: int | None = None) -> Plan:
+    """With `first`, as if the draw ended after that many items."""
+    if first:
+        spec = spec.model_copy(update={"items": first if spec.systems else None})
     random = Random(spec.seed)
     together = get_protocol(spec.protocol).keeps_items_together
     comparisons: dict[int, dict[int, list[PlannedUnit]]] = defaultdict(lambda: defaultdict(list))
-    if screening := screen(dataset, spec) if spec.protocol == "cause" else None:
+    if screening := screen(dataset, spec, first) if spec.protocol == "cause" else None:
         require_enough(screening, spec)
     for unit in build_units(dataset, spec, screening):
         comparisons[unit.content.comparison][unit.item].append(unit)

@@ -60,13 +60,12 @@ def study_size(study: Study) -> Size:
 def preview_tasks(study: Study) -> list[Json]:
     """The start of the first rater's list, in the shape that their browser gets.
 
-    A large A/B or rating study is planned on the start of its draw only, so that the page does not wait.
+    A large study is planned on the start of its draw only, so that the page does not wait.
     """
     study.require_own("page for raters")
     spec = study.spec
-    if spec.systems and (spec.items or eligible(study.dataset, spec, spec.systems).count()) > PREVIEW_ITEMS:
-        spec = spec.model_copy(update={"items": PREVIEW_ITEMS})
-    plan = plan_study(study.dataset, spec)
+    large = (spec.items or eligible(study.dataset, spec, spec.systems).count()) > PREVIEW_ITEMS
+    plan = plan_study(study.dataset, spec, PREVIEW_ITEMS if large else None)
     seats = (plan.lists[0] if plan.lists else []) or [(number, 0) for number in range(len(plan.units))]
     chosen = [(plan.units[number], seat) for number, seat in seats[:PREVIEW_TASKS]]
     items = Item.objects.filter(pk__in=[unit.item for unit, _ in chosen])

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from annotation.causes import consensus, rounds
 from annotation.causes.pairs import load_pairs
+from annotation.corpus.selecting import select_items
 from annotation.raters import seats
 from annotation.raters.erasing import erase
 from annotation.raters.leaving import withdraw
+from annotation.studies import preview
 from annotation.studies.exporting import export_study
 from evaluation.analysis import refreshing
 from evaluation.analysis.keeping import Keeper
@@ -46,6 +48,15 @@ def test_lots_give_the_alpha_and_the_interval_of_single_items():
     lots, items = (krippendorff_alpha(scores, unit, unit, "ordinal", most_lots=n) for n in (3000, 9000))
     assert (lots.alpha, lots.items) == (pytest.approx(items.alpha), 9000)
     assert lots.ci == pytest.approx(items.ci, abs=0.05 * (items.ci[1] - items.ci[0]))
+
+
+@pytest.mark.parametrize("protocol", ["rating", "cause"])
+def test_a_large_study_is_previewed_on_the_start_of_its_draw(project, monkeypatch, protocol):
+    study = make_study(make_dataset(project, corpus_rows(14)), protocol, launched=False, items=12)
+    monkeypatch.setattr(preview, "PREVIEW_ITEMS", 3)
+    shown = str(preview.preview_tasks(study))
+    drawn = [study.dataset.items.get(pk=pk).context for pk in select_items(study.dataset, study.spec)]
+    assert [text.splitlines()[0] in shown for text in drawn] == [True] * 3 + [False] * 9
 
 
 def changes_to(study, random):
