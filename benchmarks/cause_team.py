@@ -4,6 +4,8 @@ import csv
 import json
 import re
 import shutil
+import time
+from http.client import HTTPException
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
@@ -53,6 +55,18 @@ def write_posts(path: Path, posts: int, sentences: int) -> Path:
     return path
 
 
+def answer_all(links: list[str]) -> None:
+    """Scripted annotators reach the limit on one link's requests, and then wait."""
+    while True:
+        try:
+            rate(links, 10**6, mark)
+            return
+        except HTTPException as error:
+            if "too_many" not in str(error):
+                raise
+            time.sleep(5)
+
+
 def measure(posts: int, watch: Stopwatch) -> None:
     with running_site() as (site, link):
         site.run("import_data", write_posts(site.folder / "posts.csv", posts, 10), "--dataset", "data")
@@ -61,7 +75,7 @@ def measure(posts: int, watch: Stopwatch) -> None:
             links = list(site.launch(name="team", rounds="paper", **design)["links"].values())
         lead, act = Researcher(link), "/studies/1/lead"
         for number in (1, 2):
-            rate(links, 10**6, mark)
+            answer_all(links)
             lead.submit(f"{act}/close/", round=number)
             if number == 1:
                 lead.submit(f"{act}/open/", round=2)
@@ -70,7 +84,7 @@ def measure(posts: int, watch: Stopwatch) -> None:
         rate(links, posts // 10, mark)
         with watch.timing("change the quotas"):
             lead.submit(f"{act}/team/", **dict.fromkeys(re.findall(r'name="(quota-\d+)"', page), 1))
-        rate(links, 10**6, mark)
+        answer_all(links)
         with watch.timing("the lead's page, after new answers"):
             lead.page("/studies/1/")
         with watch.timing("close the split round"):

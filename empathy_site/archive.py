@@ -4,12 +4,14 @@ An archive names the migrations that it was written under. Restoring builds that
 migrates forward, so it opens in every later release.
 """
 
+import io
 import os
 import shutil
 import stat
 import zipfile
 import zlib
-from itertools import islice
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,9 +20,10 @@ from django.apps import apps
 from django.apps.registry import Apps
 from django.core.files import File
 from django.core.management.color import no_style
-from django.db import IntegrityError, connection, models, transaction
+from django.db import IntegrityError, connection, connections, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from annotation.bulk import batched, insert_rows
 from annotation.errors import InputError
 from annotation.files.writing import replacing
 from annotation.management.schema import ensure_schema, is_behind
@@ -30,7 +33,13 @@ from generation.models import Bundle
 
 MANIFEST = "manifest.json"
 FILES = "files/"
-BATCH = 2000
+AS_THEY_ARE = (
+    models.IntegerField,
+    models.ForeignKey,
+    models.BooleanField,
+    models.CharField,
+    models.TextField,
+)
 
 
 def _stored_models(registry: Apps) -> list[type[models.Model]]:
@@ -113,15 +122,25 @@ def _empty_schema(migrations: list[Any]) -> Apps:
     return executor.loader.project_state(migrations).apps
 
 
+def _insert(model: type[models.Model], names: list[str], lines: Iterable[bytes]) -> None:
+    """Numbers, flags and text go in as they are. Building a model for each row would triple the time."""
+    known, database = {field.attname: field for field in model._meta.concrete_fields}, connections["default"]
+    fields = [known[name] for name in names]
+    prepared = [(place, field) for place, field in enumerate(fields) if not isinstance(field, AS_THEY_ARE)]
+    for rows in batched(map(orjson.loads, lines)):
+        if any(len(row) != len(fields) for row in rows):
+            raise ValueError(f"a row of {model._meta.label} has the wrong length")
+        for row, (place, field) in product(rows, prepared):
+            row[place] = field.get_db_prep_save(row[place], database)
+        insert_rows(model, [str(field.column) for field in fields], rows)
+
+
 @transaction.atomic
 def _load(archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Apps) -> None:
     stored = _stored_models(registry)
     for model in stored:  # in any order: foreign keys are checked at the commit
-        names = manifest["columns"][model._meta.label]
         with archive.open(f"{model._meta.label}.jsonl") as part:
-            rows = (model(**dict(zip(names, orjson.loads(line), strict=True))) for line in part)
-            while batch := list(islice(rows, BATCH)):
-                model._base_manager.bulk_create(batch)
+            _insert(model, manifest["columns"][model._meta.label], io.BufferedReader(part))  # type: ignore[type-var]
     for name in (name for name in archive.namelist() if name.startswith(FILES)):
         with archive.open(name) as part:
             storage.shared().delete(name.removeprefix(FILES))  # left by a restore that failed

@@ -36,10 +36,8 @@ def read_bytes(path: Path, name: str) -> bytes:
 def read_pieces(path: Path, name: str) -> Iterator[str]:
     """Its text, in pieces of whole lines."""
     with _open(path, name) as file:
-        if file.peek(2)[:2] in (
-            codecs.BOM_UTF16_LE,
-            codecs.BOM_UTF16_BE,
-        ):  # a newline's byte is no place to cut
+        # UTF-16 cannot be cut at a newline's byte.
+        if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             try:
                 yield from _whole_lines(io.TextIOWrapper(file, "utf-16", newline=""))
             except UnicodeError:

@@ -12,7 +12,7 @@ from evaluation.analysis.agreement import Agreement, measure_agreement
 from evaluation.analysis.judgments import Judgments
 from evaluation.analysis.refreshing import study_judgments
 from evaluation.analysis.result import plain
-from evaluation.causes.marked import Marked, marked_pairs
+from evaluation.causes.summaries import Summary, pair_summaries
 from evaluation.stats.detection import MEASURES, Guesses, measure
 from evaluation.stats.unitizing import Unitizing, unitizing_alpha
 
@@ -50,7 +50,7 @@ def sentence_agreement(judgments: Judgments | None, posts: Collection[str]) -> A
     return measure_agreement(own.where(shared), "nominal")[0] if shared.any() else None
 
 
-def span_agreement(pairs: Sequence[Marked]) -> Unitizing:
+def span_agreement(pairs: Sequence[Summary]) -> Unitizing:
     """The posts are laid end to end. That needs one number of annotators, so the most common is used."""
     sizes = Counter(len(pair.runs) for pair in pairs if len(pair.runs) > 1)
     size = max(sizes, key=lambda n: (sizes[n], n), default=0)
@@ -63,7 +63,7 @@ def span_agreement(pairs: Sequence[Marked]) -> Unitizing:
     return unitizing_alpha(annotators, length)
 
 
-def against_gold(pairs: Sequence[Marked]) -> list[AgainstGold]:
+def against_gold(pairs: Sequence[Summary]) -> list[AgainstGold]:
     """By sentence."""
     compared: dict[str, list[tuple[bytes, bytes]]] = defaultdict(list)
     for pair in pairs:
@@ -78,7 +78,7 @@ def against_gold(pairs: Sequence[Marked]) -> list[AgainstGold]:
     return result
 
 
-def _drift(judgments: Judgments | None, pairs: Sequence[Marked]) -> list[Agreement]:
+def _drift(judgments: Judgments | None, pairs: Sequence[Summary]) -> list[Agreement]:
     posts = list(dict.fromkeys(pair.item for pair in pairs if len(pair.runs) > 1))
     if len(posts) < DRIFT_STRETCHES * MIN_POSTS_PER_STRETCH:
         return []
@@ -88,10 +88,10 @@ def _drift(judgments: Judgments | None, pairs: Sequence[Marked]) -> list[Agreeme
 
 def agreement_by_round(study: Study) -> list[dict[str, Any]]:
     """As plain data, for the rounds that have opened. A post is in one round only."""
-    judgments, marked, found = study_judgments(study), marked_pairs(study), []
+    judgments, summaries, found = study_judgments(study), pair_summaries(study), []
     for round in study.rounds.exclude(state=Round.State.WAITING):
         units = round.units.order_by("number").values_list("pk", flat=True)
-        pairs = [marked[unit] for unit in units if unit in marked]
+        pairs = [summaries[unit] for unit in units if unit in summaries]
         found.append(
             RoundAgreement(
                 round.number,

@@ -28,7 +28,8 @@ def first_rows(judgments: Judgments) -> Codes:
 
 def find_items(dataset: Dataset, columns: Columns, judgments: Judgments) -> dict[int, tuple[int, str, str]]:
     """By item, its number, id and text in the dataset. One whose id is not there is found by its text."""
-    stored = {row[1]: row for row in dataset.items.values_list("pk", "key", "context")}
+    rows, wanted = dataset.items.values_list("pk", "key", "context").iterator(), set(judgments.items)
+    stored = {row[1]: row for row in rows if "context" in columns or row[1] in wanted}
     by_text: dict[str, list[tuple[int, str, str]]] = {}
     for row in stored.values() if "context" in columns else ():
         by_text.setdefault(" ".join(row[2].split()), []).append(row)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from annotation.raters.checks import ATTENTION, KNOWN_ANSWER
 from evaluation.figures import MISSING, decimal, percent
 from evaluation.terminal import text_table
 
@@ -8,7 +9,7 @@ HEADINGS = [
     "answered",
     "seconds",
     "attention",
-    "gold",
+    "known answers",
     "repeats",
     "identical",
     "position",
@@ -25,11 +26,15 @@ def quality_text(quality: dict[str, Any]) -> str:
             *(row["answered"], decimal(row["median_seconds"], 1)),
             *(
                 f"{row[kind]['passed']}/{row[kind]['of']}" if row[kind]["of"] else MISSING
-                for kind in ("attention", "gold")
+                for kind in (ATTENTION, KNOWN_ANSWER)
             ),
             *(percent(row["repeat_consistency"]), percent(row["identical"])),
             f"{percent(row['position']['share'])} {row['position']['name']}" if row["position"] else MISSING,
-            *(decimal(row["offset"]), decimal(row["alpha_without"], 3), ", ".join(row["flags"])),
+            *(
+                decimal(row["offset"]),
+                decimal(row["alpha_without"], 3),
+                ", ".join(row["flags"]).replace(KNOWN_ANSWER, "known answers"),
+            ),
         ]
         for row in quality["raters"]
     )

@@ -61,7 +61,13 @@ Raters have pseudonyms. data/responses.csv holds the items' own text: check its 
 """
 
 
-def bundle_files(study: Study) -> Iterator[tuple[str, bytes]]:
+def bundle_files(study: Study) -> list[tuple[str, bytes]]:
+    """From one snapshot, so that the data give the report's numbers even if raters are at work."""
+    with snapshot():
+        return list(_bundle(study))
+
+
+def _bundle(study: Study) -> Iterator[tuple[str, bytes]]:
     report = build_report(study)
     texts = {
         "README.txt": _readme(study, report),
@@ -88,8 +94,7 @@ def report_file(study: Study, kind: str) -> bytes:
     if kind != "zip":
         write = {"html": report_html, "md": report_markdown, "tex": report_latex}[kind]
         return write(build_report(study)).encode()
-    # In one snapshot, so that the data give the report's numbers even if raters are at work.
-    with snapshot(), zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in bundle_files(study):
             archive.writestr(name, content)
     return buffer.getvalue()

@@ -21,7 +21,7 @@ def scores_text(board: Json, with_tests: bool) -> str:
             board, board["methods"], "By method, ± the standard deviation between seeds", with_tests
         )
     legend = "Brackets are 95% intervals."
-    if any(cell.get("leads") for row in table_rows(board, board) for cell in row["cells"]):
+    if table_rows(board, board)[0]["tested"]:
         legend += " * marks the best, and those not clearly behind it (paired tests, Holm)."
     empty = [f"{name} {count:,}" for name in board["order"] if (count := board["systems"][name]["empty"])]
     parts.append(f"{legend}\nEmpty outputs, which are scored: {', '.join(empty) or 'none'}.")

@@ -19,7 +19,7 @@ from evaluation.analysis import refreshing
 from evaluation.analysis.keeping import Keeper
 from evaluation.analysis.loading import judgments_in
 from evaluation.analysis.result import analyse
-from evaluation.causes import marked
+from evaluation.causes import summaries
 from evaluation.quality import habits
 from evaluation.stats.alpha import krippendorff_alpha
 from evaluation.stats.basics import combine, distinct
@@ -101,11 +101,11 @@ def test_kept_marks_follow_decisions(project, monkeypatch):
         rater.answer()
     rounds.close_round(study, 1)
     for seen, outcome in enumerate(["causes", "no_cause", "dropped"]):
-        marked.marked_pairs(study)
+        summaries.pair_summaries(study)
         pair = load_pairs(study.units.all())[0]
         consensus.decide(study.rounds.get(), pair, outcome, pair.sentences[:1], "lead", seen)
-        assert any(marked.marked_pairs(study)[pair.unit].gold) == (outcome == "causes")
-        assert_as_if_read_anew(monkeypatch, marked, marked.marked_pairs, study)
+        assert any(summaries.pair_summaries(study)[pair.unit].gold) == (outcome == "causes")
+        assert_as_if_read_anew(monkeypatch, summaries, summaries.pair_summaries, study)
 
 
 @pytest.mark.parametrize("with_excluded", [False, True])
@@ -126,5 +126,5 @@ def test_kept_judgments_follow_every_kind_of_change(project, monkeypatch, protoc
         assert analyse(refreshing.study_judgments(study, with_excluded)) == analyse(anew)
         assert_as_if_read_anew(monkeypatch, habits, habits.raters_habits, study)
         if protocol == "cause":
-            assert_as_if_read_anew(monkeypatch, marked, marked.marked_pairs, study)
+            assert_as_if_read_anew(monkeypatch, summaries, summaries.pair_summaries, study)
     assert whole.count(True) == 1 + with_excluded and len(whole) > 8

@@ -12,7 +12,7 @@ from evaluation.analysis.keeping import MOST_AGAIN, Changes, Keeper
 
 
 @dataclass(frozen=True, slots=True)
-class Marked:
+class Summary:
     item: str
     length: int
     raters: list[str]  # all who answered
@@ -23,13 +23,13 @@ class Marked:
     against_gold: dict[str, bytes]  # annotators' own labels
 
 
-_keeper = Keeper[dict[int, Marked]]()
+_keeper = Keeper[dict[int, Summary]]()
 
 
-def marked_pairs(study: Study) -> dict[int, Marked]:
+def pair_summaries(study: Study) -> dict[int, Summary]:
     """By unit."""
 
-    def refresh(kept: dict[int, Marked], changes: Changes) -> dict[int, Marked] | None:
+    def refresh(kept: dict[int, Summary], changes: Changes) -> dict[int, Summary] | None:
         if len(keys := changes.items(partial(_items_of, kept))) > MOST_AGAIN:
             return None
         decided = Decision.objects.filter(unit__study=study).values_list("unit").annotate(Max("revision"))
@@ -43,19 +43,19 @@ def marked_pairs(study: Study) -> dict[int, Marked]:
     return _keeper.current(study, lambda: _read(study.units.all()), refresh)
 
 
-def _items_of(kept: dict[int, Marked], rater: str) -> set[str]:
+def _items_of(kept: dict[int, Summary], rater: str) -> set[str]:
     return {one.item for one in kept.values() if rater in one.raters}
 
 
-def _read(units: QuerySet[Unit]) -> dict[int, Marked]:
-    return {pair.unit: _marked(pair) for pair in load_pairs(units) if pair.answers}
+def _read(units: QuerySet[Unit]) -> dict[int, Summary]:
+    return {pair.unit: _summary(pair) for pair in load_pairs(units) if pair.answers}
 
 
-def _marked(pair: Pair) -> Marked:
+def _summary(pair: Pair) -> Summary:
     """Gold that is one annotator's marks, accepted as they were, would only flatter them."""
     decision, independent = pair.decision, pair.independent
     compared = decision and pair.gold is not None and decision.method != Decision.Method.SINGLE
-    return Marked(
+    return Summary(
         item=pair.item_key,
         length=len(pair.text),
         raters=[answer.rater for answer in pair.answers],
