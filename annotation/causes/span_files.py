@@ -71,11 +71,12 @@ def write_webanno(study: Study, target: IO[bytes]) -> None:
 
 
 def write_label_studio(study: Study, target: IO[bytes]) -> None:
-    """A task for each post and reply. Its offsets count code points, as ours do."""
+    """A task for each post and reply. Its offsets count code points, as ours do, and each span needs an id."""
 
     def annotation(text: str, rater: str | None, spans: Spans) -> dict[str, Any]:
         values = ({"start": a, "end": b, "text": text[a:b], "labels": [LABEL]} for a, b in spans)
-        result = [{"from_name": "label", "to_name": "text", "type": "labels", "value": one} for one in values]
+        kind = {"from_name": "label", "to_name": "text", "type": "labels"}
+        result = [{"id": f"span{number}", **kind, "value": one} for number, one in enumerate(values)]
         return {"annotator": rater or GOLD, "ground_truth": rater is None, "result": result}
 
     tasks = [
