@@ -49,6 +49,8 @@ def add_rater(study: Study, name: str) -> Rater:
     study, name = lock_study(study.pk), required_name(name, "Rater")
     if name_key(name) in map(name_key, study.raters.values_list("name", flat=True)):
         raise InputError(f"This study already has a rater called {quoted(name)}.")
+    if study.state == Study.State.CLOSED:
+        raise InputError("This study is closed, and takes no further raters.")
     if study.stopped_at:
         raise InputError("This study has stopped at a planned look, and takes no further raters.")
     _expire_leases(study)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 GOLD_CAUSES = "gold causes"
-WHY = "Gold causes were marked with the reference in view, which can favour a system that was given them."
+WHY = "People marked such causes with the reference in view, which can favour a system that is given them."
 
 
 def caveats_in_words(by_system: Mapping[str, Sequence[str]]) -> str:

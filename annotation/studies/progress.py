@@ -1,5 +1,6 @@
 """How far a study and each of its raters have come."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,6 +22,18 @@ class Progress:
     @property
     def complete(self) -> bool:
         return 0 < self.seats <= self.answers
+
+    def __str__(self) -> str:
+        return f"at {self.answers:,} of {self.seats:,} answers"
+
+
+def closed_early(study: Study) -> Progress | None:
+    """Where it stood, if it was closed by hand before its end. Later exclusions do not change that."""
+    logged = study.events.filter(action="closed").order_by("pk").values_list("detail", flat=True).first()
+    if logged is None or study.stopped_at:
+        return None
+    then = Progress(*map(int, re.findall(r"\d+", logged.replace(",", ""))))
+    return None if then.complete else then
 
 
 def is_running(study: Study) -> bool:

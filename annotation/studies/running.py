@@ -26,8 +26,7 @@ def launch(study: Study, actor: str) -> str:
 
 def move(study: Study, transition: str, actor: str) -> None:
     TRANSITIONS[transition](study)
-    done = progress_of([study])[study]
-    audit.record(actor, f"{transition}d", study, f"at {done.answers:,} of {done.seats:,} answers")
+    audit.record(actor, f"{transition}d", study, str(progress_of([study])[study]))
 
 
 def revoke_crowd_link(study: Study, actor: str) -> str:

@@ -7,11 +7,13 @@ from django.db.models import Count
 
 from annotation.errors import counted
 from annotation.models import Decision, Round, Study
+from evaluation.analysis.agreement import FEW_ITEMS
 from evaluation.causes.panel import current_decisions, round_figures
 from evaluation.figures import MISSING, decimal, percent
 from evaluation.report.prose import joined, sentences
 from evaluation.tables import Grid, estimated, grid
 
+TOO_NARROW = f"With fewer than {FEW_ITEMS} items, an interval of α runs too narrow."
 DECIDED = {
     Decision.Method.UNANIMOUS: "unanimous",
     Decision.Method.SINGLE: "taken from their only annotator",
@@ -76,4 +78,4 @@ def rounds_table(study: Study) -> Iterator[Grid]:
             ]
         )
     headers = ["Round", "Posts", "Sentence-level α [95% CI]", "Positive agreement", "Unitizing α"]
-    return grid("rounds", "Agreement by round", headers, rows, note="Before consensus.")
+    return grid("rounds", "Agreement by round", headers, rows, note=f"Before consensus. {TOO_NARROW}")

@@ -53,6 +53,7 @@ def _methods(facts: Facts, people: People) -> str:
         *(
             facts.task(),
             facts.rewriting(),
+            caveats_in_words(facts.analysis["caveats"]),
             facts.sampling(),
             facts.assignment(),
             people.recruitment(),
@@ -117,7 +118,10 @@ def build_report(study: Study) -> Report:
         paper_tables.tests,
         paper_tables.winners_and_others,
     )
-    tables = [table for make in main for table in make(spec, analysis)]
+    caveats = caveats_in_words(analysis["caveats"])
+    tables = [
+        replace(one, note=sentences(one.note, caveats)) for make in main for one in make(spec, analysis)
+    ]
     tables += [*agreement_table(analysis, spec.names), *supporting_tables(analysis, spec.names)]
     tables += rounds_table(study) if spec.protocol == "cause" else []
     if study.raters.exclude(exclusion="").exists():
@@ -140,7 +144,7 @@ def build_report(study: Study) -> Report:
         "provisional"
     ]
     warnings += ["It includes simulated raters, and says nothing about real systems."] * analysis["simulated"]
-    warnings += filter(None, [caveats_in_words(analysis["caveats"])])
+    warnings += filter(None, [caveats])
     # The tables hold the secondary comparisons that reach no verdict.
     contrasts = contrasts_of(analysis)
     told = [one for one in contrasts if one["primary"] or one["verdict"] in ("a", "b", "these_raters")]

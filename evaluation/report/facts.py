@@ -16,13 +16,13 @@ from annotation.names import MAX_NAME
 from annotation.protocols import get_protocol
 from annotation.studies.amending import AMENDED, frozen_plan
 from annotation.studies.caching import cached
-from annotation.studies.progress import Progress, progress_of
+from annotation.studies.progress import Progress, closed_early, progress_of
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.figures import confidence, p_value
 from evaluation.planning.designs import priced
 from evaluation.planning.question import Question, about_study
 from evaluation.prelaunch.findings import findings
-from evaluation.report.causes import rounds_in_words
+from evaluation.report.causes import TOO_NARROW, rounds_in_words
 from evaluation.report.prose import joined, sentences
 from evaluation.stats.sequential import THRESHOLDS
 from evaluation.tables import estimated
@@ -64,7 +64,7 @@ class Facts:
             yield sentences(
                 f"{name}: {'; '.join([how, *made.get('caveats', [])])}.",
                 (cut := own.filter(details__cut_off=True).count())
-                and f"Responses that ended at the token limit: {cut:,}.",
+                and f"Responses that ended at the token limit: {cut:,} of {own.count():,}.",
                 f"SHA-256 of its outputs: {digest[:16]}.",
             )
 
@@ -164,8 +164,10 @@ class Facts:
             for one in self.analysis["agreement"]
             if one["alpha"] is not None
         ]
-        return (
-            f"Krippendorff's α was {joined(alphas)}." if alphas else "Agreement is undefined on these data."
+        few = any(one["ci"] and one["few_items"] for one in self.analysis["agreement"])
+        return sentences(
+            f"Krippendorff's α was {joined(alphas)}." if alphas else "Agreement is undefined on these data.",
+            few and TOO_NARROW,
         )
 
     def wording(self) -> Iterator[str]:
@@ -189,14 +191,14 @@ class Facts:
     @cached_property
     def deviations(self) -> list[str]:
         raters = list(self.study.raters.all())
-        study, progress = self.study, self.progress
+        study = self.study
         found = [
             f"{one.created:%Y-%m-%d}: {one.detail}"
             for one in study.events.filter(action=AMENDED).order_by("pk")
         ]
-        if study.state == Study.State.CLOSED and not (progress.complete or study.stopped_at):
+        if then := closed_early(study):
             found.append(
-                f"The study was closed by hand at {progress.answers:,} of {progress.seats:,} answers. If "
+                f"The study was closed by hand {then}. If "
                 "its running estimates played a part in that, false positives are likelier than 5%."
             )
         counts = {

@@ -89,6 +89,7 @@ def tests(spec: StudySpec, analysis: Json) -> Iterator[Grid]:
             "more."
         )
     )
+    note += " Most Supportive differences count every rater's pick." * bool(analysis["most_supportive"])
     return grid("tests", "Comparisons", headers, map(row, contrasts_of(analysis)), labels=2, note=note)
 
 

@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from annotation.errors import InputError
 from annotation.raters import seats
-from annotation.studies import lifecycle
 from annotation.studies.amending import amend
 from annotation.studies.progress import places_needed, progress_of
 from annotation.studies.spec import LOOKS
@@ -123,7 +122,7 @@ def test_changes_of_plan_are_logged_limited_and_reported(dataset, researcher, co
     assert researcher.post(first, {"rule": "Made up"}).status_code == 400
     researcher.post(first, {"rule": "Always ties"})
     researcher.post(second, {"reason": "Private remark"})
-    lifecycle.close(study)
+    researcher.post(f"/studies/{study.pk}/do/close/")
     report = command("report", study.name)
     for line in (
         "Primary comparison, before any answer: from none to sysB against sysA on Empathy. Reason: We "

@@ -15,8 +15,10 @@ from markdown_it import MarkdownIt
 from annotation.causes.consensus import decide
 from annotation.causes.pairs import load_pairs
 from annotation.causes.rounds import close_round
+from annotation.errors import InputError
 from annotation.models import Study
 from annotation.pay.terms import change_terms
+from annotation.raters import managing, seats
 from evaluation.report.latex import PREAMBLE, escaped
 from tests.crowds import CROWD, arrive
 from tests.factories import (
@@ -155,6 +157,17 @@ def test_a_crowds_report_tells_what_happened_and_holds_no_id_or_code(project, re
         *study.raters.values_list("token", flat=True),
     ]
     assert not any(secret.encode() in everything for secret in secrets)
+
+
+def test_an_exclusion_after_the_close_is_no_early_stop_and_its_seats_stay_free(dataset, researcher):
+    study = finish(make_study(dataset))
+    path, rater = f"/studies/{study.pk}/", study.raters.first()
+    researcher.post(f"{path}do/close/")
+    managing.exclude(rater, "Careless", "", "owner")
+    assert not any("closed by hand" in researcher.get(path + page).text for page in ("results/", "report/"))
+    with pytest.raises(InputError, match="closed, and takes no further raters"):
+        managing.add(study, "late", "owner")
+    assert seats.reinstate(rater) == 0
 
 
 def test_a_cause_study_has_a_report(project, command, tmp_path):
