@@ -71,7 +71,7 @@ def write_webanno(study: Study, target: IO[bytes]) -> None:
 
 
 def write_label_studio(study: Study, target: IO[bytes]) -> None:
-    """A task for each post and reply. Its offsets count code points, as ours do, and each span needs an id."""
+    """A task for each post and reply. Its offsets count code points, as ours do. A span needs an id."""
 
     def annotation(text: str, rater: str | None, spans: Spans) -> dict[str, Any]:
         values = ({"start": a, "end": b, "text": text[a:b], "labels": [LABEL]} for a, b in spans)
