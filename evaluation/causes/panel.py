@@ -1,7 +1,7 @@
 """What the lead sees of a launched cause study: rounds, team, agreement, gold set and detector."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any, cast
 
 from django.db.models import Count, Q
@@ -45,6 +45,11 @@ def current_decisions(study: Study) -> dict[int, tuple[str, str]]:
     }
 
 
+def gold_by_method(decided: Mapping[int, tuple[str, str]]) -> Counter[str]:
+    """How many of `current_decisions` each method put in the gold set."""
+    return Counter(method for outcome, method in decided.values() if outcome != Decision.Outcome.DROPPED)
+
+
 def work_of(round: Round) -> list[Any]:
     """Each annotator's share of a round, and how much of it is answered."""
     counts = {
@@ -69,7 +74,7 @@ def panel(study: Study) -> Json:
     )
     running = any(round.state == Round.State.OPEN for round in listing)
     upcoming = next((round for round in listing if round.state == Round.State.WAITING), None)
-    decided = current_decisions(study)
+    gold = gold_by_method(decided := current_decisions(study))
     jobs = study.dataset.jobs.filter(Q(kind="detector", spec__study=study.pk) | Q(kind="tag"))
     return {
         "study": study,
@@ -89,12 +94,8 @@ def panel(study: Study) -> Json:
         "team": study.raters.order_by("pk"),
         "has_split": any(r.kind == Round.Kind.SPLIT and r.state != Round.State.CLOSED for r in listing),
         "guidelines": study.guidelines.order_by("-version"),
-        "gold": sum(outcome != Decision.Outcome.DROPPED for outcome, _ in decided.values()),
-        "methods": Counter(
-            Decision.Method(method).label
-            for outcome, method in decided.values()
-            if outcome != Decision.Outcome.DROPPED
-        ).most_common(),
+        "gold": gold.total(),
+        "methods": [(Decision.Method(method).label, count) for method, count in gold.most_common()],
         "pairs": sum(round.pairs for round in listing),
         "detector": (detector := latest_detector(study.project, study.dataset)),
         "outdated": detector

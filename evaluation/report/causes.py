@@ -1,6 +1,5 @@
 """A cause study's rounds and gold set, for its report."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from django.db.models import Count
@@ -8,7 +7,7 @@ from django.db.models import Count
 from annotation.errors import counted
 from annotation.models import Decision, Round, Study
 from evaluation.analysis.agreement import FEW_ITEMS
-from evaluation.causes.panel import current_decisions, round_figures
+from evaluation.causes.panel import current_decisions, gold_by_method, round_figures
 from evaluation.figures import MISSING, decimal, percent
 from evaluation.report.prose import joined, sentences
 from evaluation.tables import Grid, estimated, grid
@@ -51,9 +50,9 @@ def rounds_in_words(study: Study) -> str:
 
 
 def consensus_in_words(study: Study) -> str:
-    if not (decisions := current_decisions(study).values()):
+    if not (decisions := current_decisions(study)):
         return ""
-    gold = Counter(method for outcome, method in decisions if outcome != Decision.Outcome.DROPPED)
+    gold = gold_by_method(decisions)
     ways = joined(f"{gold[method]:,} {words}" for method, words in DECIDED.items() if gold[method])
     return sentences(
         f"The gold set has {gold.total():,} of {counted(study.units.count(), 'post-reply pair')}"
