@@ -9,6 +9,7 @@ import orjson
 from annotation.errors import InputError
 from annotation.files.building import MAX_COLUMNS, checked, sharing
 from annotation.files.cells import TOO_DEEP, as_text, too_deep
+from annotation.files.json_lists import OPENING, list_values
 from annotation.files.spool import Spool
 from annotation.files.table import JsonCell, Keep, Row, Table, header_key, row_error
 from annotation.files.text import (
@@ -49,11 +50,11 @@ def _keyed(document: dict[str, Any]) -> Iterable[Any]:
 def json_records(name: str, text: str, more: Iterable[str] = ()) -> Iterator[tuple[int, Any]]:
     line = 0
     try:
-        if re.match(r"\s*\[", text):
-            yield from enumerate(orjson.loads("".join([text, *more])), 1)
+        if OPENING.match(text):
+            yield from list_values(name, text, more)
             return
         if re.match(r"\s*\{[ \t]*[\r\n]", text):  # one object, laid out over many lines
-            yield from enumerate(_keyed(orjson.loads(text)), 1)
+            yield from enumerate(_keyed(orjson.loads("".join([text, *more]))), 1)
             return
         for line, source in enumerate(lines_in(text, more)):
             if source.strip():

@@ -4,14 +4,16 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, AnyStr
 
 from annotation.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 PIECE = 1 << 22  # enough to hold a header, and the rows above it
+UNFINISHED = frozenset([ord("\r"), *range(128, 256)])  # bytes that may belong with the next
+LONGEST_RUN = 4_000_000  # of those, in a cell within its limit
 LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -34,21 +36,22 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 
 def read_pieces(path: Path, name: str) -> Iterator[str]:
-    """Its text, in pieces of whole lines."""
+    """Its text, in pieces that may end within a line."""
     with _open(path, name) as file:
-        # UTF-16 cannot be cut at a newline's byte.
         if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             try:
-                yield from _whole_lines(io.TextIOWrapper(file, "utf-16", newline=""))
+                yield from iter(partial(io.TextIOWrapper(file, "utf-16").read, PIECE), "")
             except UnicodeError:
                 raise InputError(f"{name} starts as UTF-16 text, but is damaged or cut short.") from None
         else:
-            yield from map(decode, _whole_lines(file))
+            yield from map(decode, _whole_characters(file))
 
 
-def _whole_lines(file: IO[AnyStr]) -> Iterator[AnyStr]:
-    while piece := file.read(PIECE):
-        yield piece + file.readline()
+def _whole_characters(file: io.BufferedReader) -> Iterator[bytes]:
+    while piece := bytearray(file.read(PIECE)):
+        while piece[-1] in UNFINISHED and len(piece) < PIECE + LONGEST_RUN and (byte := file.read(1)):
+            piece += byte
+        yield bytes(piece)
 
 
 def decode(data: bytes) -> str:
@@ -72,4 +75,14 @@ def lines_of(text: str) -> Iterator[str]:
 
 def lines_in(text: str, more: Iterable[str]) -> Iterator[str]:
     """Of a text's first piece, and the rest."""
-    return chain.from_iterable(map(lines_of, chain([text], more)))
+    begun: list[str] = []
+    for line in chain.from_iterable(map(lines_of, chain([text], more))):
+        if line[-1] != "\n":
+            begun.append(line)
+        elif begun:
+            yield "".join([*begun, line])
+            begun = []
+        else:
+            yield line
+    if begun:
+        yield "".join(begun)

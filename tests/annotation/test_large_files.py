@@ -44,14 +44,21 @@ def stored(imported):
     return (export := export_dataset(imported.dataset)).columns, list(export.rows)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252", "jsonl"])
+AS_JSON = {
+    "lines": lambda records: "\r\n".join(json.dumps(one, ensure_ascii=False) for one in records),
+    "a list on one line": lambda records: json.dumps(records, ensure_ascii=False),
+    "a list laid out": lambda records: json.dumps(records, indent=1),
+    "an object with a list": lambda records: json.dumps({"data": records}, indent=1),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252", *AS_JSON])
 def test_pieces_and_parts_give_the_same_dataset(project, tmp_path, in_pieces, encoding):
     path, rows = write_csv(tmp_path / "a.csv", [HEADER, *rows_of("abc")]), rows_of("abc")
     whole = stored(import_file(project, path, "whole"))
-    if encoding == "jsonl":
-        (path := tmp_path / "a.jsonl").write_text(
-            "\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in rows)
-        )
+    if encoding in AS_JSON:
+        records = [dict(zip(HEADER, row, strict=True)) for row in rows]
+        (path := tmp_path / "a.json").write_bytes(AS_JSON[encoding](records).encode())
     else:
         path.write_bytes(path.read_bytes().decode().encode(encoding))
     in_pieces()

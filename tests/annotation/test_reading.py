@@ -3,10 +3,13 @@ import json
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from annotation.corpus.layouts import read_corpus_table
 from annotation.errors import InputError
-from annotation.files.text import lines_of
+from annotation.files.json_lists import list_values
+from annotation.files.text import lines_in, lines_of, read_pieces
 
 CLEAN = 'id,text\np1,"Tired, sad; café"\np2,"First line.\n\nSecond line."\n'
 ROWS = [["p1", "Tired, sad; café"], ["p2", "First line.\n\nSecond line."]]
@@ -59,6 +62,29 @@ def test_lines_are_the_same_whatever_the_pieces(monkeypatch):
     for size in range(1, len(text)):
         monkeypatch.setattr("annotation.files.text.PIECE", size)
         assert list(lines_of(text)) == ["a\n", "bb\n", "c\n", "\n", "\u2028d"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_piece_ends_within_no_character_or_line_end(tmp_path, monkeypatch, encoding):
+    (path := tmp_path / "a.csv").write_bytes((text := "aé😢\r\n悲しい, b\rc\r\n\r\né").encode(encoding))
+    lines = list(lines_of(text))
+    for size in range(1, 30):
+        monkeypatch.setattr("annotation.files.text.PIECE", size)
+        assert list(lines_in("", read_pieces(path, path.name))) == lines
+
+
+VALUES = st.recursive(
+    st.integers(-999, 999) | st.text('a",]}\\', max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("a]"), inner),
+    max_leaves=6,
+)
+
+
+@given(st.lists(VALUES, min_size=1, max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
+def test_a_json_list_has_its_values_whatever_the_pieces(values, indent, size):
+    text = json.dumps(values, indent=indent)
+    pieces = [text[start : start + size] for start in range(0, len(text), size)]
+    assert list(list_values("a.json", pieces[0], pieces[1:])) == list(enumerate(values, 1))
 
 
 @pytest.mark.parametrize(
@@ -117,6 +143,13 @@ def test_json_lines_arrays_and_workbooks_read_alike(read, tmp_path):
             "row 2: a cell has 1,000,001 characters; the limit is 1,000,000",
         ),
         ('{"id": 1}\n{"id": \n', "a.jsonl", "row 2: not valid JSON"),
+        ("[ ]", "a.json", "no rows of data"),
+        ('[{"id": 1}, {"id": ', "a.json", "row 2: not valid JSON"),
+        ('[{"id": 1}, {"id": 2}', "a.json", "row 2: not valid JSON .a comma or ] must follow"),
+        ('[{"id": 1},]', "a.json", "row 2: not valid JSON"),
+        ('[{"id": 1}]\n[{"id": 2}]', "a.json", "row 2: .* goes on after the end of its list"),
+        ('[{"id": "\\ud83d"}]', "a.json", "row 1: not valid JSON"),
+        ("[" * 100_000, "a.json", "row 1: .* nested more than 32 levels"),
         ('{"id": 1}\n7\n', "a.jsonl", "row 2: expected an object"),
         ('{"id": ' + "[" * 5000 + "]" * 5000 + "}", "a.jsonl", "row 1: .* nested more than 32 levels"),
         ('{"id": ' + "[" * 33 + "]" * 33 + "}", "a.jsonl", "row 1: .* nested more than 32 levels"),
