@@ -74,14 +74,14 @@ def _start_cause_study(study: Study, plan: Plan) -> dict[int, int]:
 @transaction.atomic
 def pause(study: Study) -> None:
     """Leases stand still, since their holders are told to wait."""
-    lock_team(study)
+    lock_team(study, outdate=False)
     _move(study, [State.OPEN], State.PAUSED)
     study.raters.filter(lease_until__gt=timezone.now()).update(lease_until=UNTIL_RESUMED)
 
 
 @transaction.atomic
 def resume(study: Study) -> None:
-    lock_team(study)
+    lock_team(study, outdate=False)
     _move(study, [State.PAUSED], State.OPEN)
     if crowd := study.spec.crowd:
         study.raters.filter(lease_until=UNTIL_RESUMED).update(lease_until=crowd.lease_end())
@@ -90,7 +90,7 @@ def resume(study: Study) -> None:
 @transaction.atomic
 def close(study: Study) -> None:
     """Final, since reopening after a look at the verdict would spoil its error rate."""
-    lock_team(study)
+    lock_team(study, outdate=False)
     _move(study, [State.OPEN, State.PAUSED], State.CLOSED)
     study.rounds.filter(state=Round.State.OPEN).update(state=Round.State.CLOSED)
     release_at_close(study)

@@ -46,7 +46,7 @@ def close_when_idle(study: Study) -> None:
     if _anyone_at_work(study):
         return
     with transaction.atomic():
-        lock_team(study)
+        lock_team(study, outdate=False)
         if study.state == Study.State.OPEN and not _anyone_at_work(study):
             lifecycle.close(study)
             audit.record(ACTOR, "closed", study)

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from annotation.causes import consensus, rounds
 from annotation.causes.pairs import load_pairs
 from annotation.corpus.selecting import select_items
+from annotation.models import Study
 from annotation.raters import seats
 from annotation.raters.erasing import erase
 from annotation.raters.leaving import withdraw
-from annotation.studies import preview
+from annotation.studies import lifecycle, preview
 from annotation.studies.exporting import export_study
 from evaluation.analysis import refreshing
 from evaluation.analysis.keeping import Keeper
@@ -83,8 +84,13 @@ def changes_to(study, random):
     yield
     withdraw(stranger.rater.pk, delete=True)
     yield
+    for step in (lifecycle.pause, lifecycle.resume):
+        step(study)
+        yield
     erase(b.rater)
     a.answer()
+    yield
+    lifecycle.close(Study.objects.get(pk=study.pk))
     yield
 
 
@@ -128,3 +134,12 @@ def test_kept_judgments_follow_every_kind_of_change(project, monkeypatch, protoc
         if protocol == "cause":
             assert_as_if_read_anew(monkeypatch, summaries, summaries.pair_summaries, study)
     assert whole.count(True) == 1 + with_excluded and len(whole) > 8
+
+
+def test_pausing_and_closing_read_no_answer_again(project):
+    study = make_study(make_dataset(project, corpus_rows(3)), "rating")
+    raters_of(study)[0].answer()
+    kept = refreshing.study_judgments(study)
+    for step in (lifecycle.pause, lifecycle.resume, lifecycle.close):
+        step(study)
+        assert refreshing.study_judgments(study) is kept is not None
