@@ -4,7 +4,7 @@ import errno
 import sys
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError, InternalError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 
@@ -12,7 +12,8 @@ from annotation.models import Project
 from empathy_site.limits import refusal
 
 RETRY_SECONDS = 5
-OUTAGES = (OperationalError, InterfaceError)
+# PostgreSQL calls it an internal error when a quota or a limit on file size stops a write.
+OUTAGES = (OperationalError, InterfaceError, InternalError)
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
