@@ -43,9 +43,9 @@ def extend(dataset: Dataset, parsed: ParsedFile) -> tuple[int, int]:
     """
     items, responses, later = 0, 0, Spool[ParsedItem]()
     with _hidden_systems(dataset, parsed) as hidden:
-        systems = _known_systems(dataset, parsed) | hidden
+        systems = (known := _known_systems(dataset, parsed)) | hidden
         for batch in in_turns(_with_keys(dataset, parsed), BATCH):
-            lacks = _lacks(dataset, parsed, batch, systems)
+            lacks = _lacks(dataset, parsed, batch, known)
             for item in (item for item, lack in zip(batch, lacks, strict=True) if not lack.is_within(hidden)):
                 later.append(item)
             with transaction.atomic():
@@ -55,7 +55,7 @@ def extend(dataset: Dataset, parsed: ParsedFile) -> tuple[int, int]:
             for name in _known_systems(dataset, parsed).keys() & hidden.keys():
                 raise InputError(f"A system {quoted(name)} was added meanwhile. Import the file again.")
             for batch in batched(later, BATCH):
-                lacks = _lacks(dataset, parsed, batch, systems)
+                lacks = _lacks(dataset, parsed, batch, known)
                 items += sum(lack.pk is None for lack in lacks)
                 responses += _add(dataset, lacks, systems)
             for name, pk in hidden.items():
@@ -103,7 +103,7 @@ def _with_keys(dataset: Dataset, parsed: ParsedFile) -> Iterator[ParsedItem]:
 def _lacks(
     dataset: Dataset, parsed: ParsedFile, items: Sequence[ParsedItem], systems: Mapping[str, int]
 ) -> list[Lack]:
-    """One for each item. Raises InputError where the file contradicts what is stored."""
+    """One for each item. Raises InputError where the file contradicts what `systems` or the items hold."""
     found = dataset.items.filter(key__in=[item.key for item in items]).values("id", "key", *ITEM_FIELDS)
     stored, ids = {row["key"]: row for row in found}, [row["id"] for row in found]
     if new := [item for item in items if item.key not in stored]:
@@ -124,7 +124,7 @@ def _lacks(
                 raise parsed.table.error(item.row, f"{cause}. Import the file as a new dataset")
         pk = row["id"]
         for name, text in item.responses.items():
-            if texts.get((pk, systems[name]), [text]) != [text]:
+            if texts.get((pk, systems.get(name, 0)), [text]) != [text]:
                 cause = f"{quoted(name)} already has another response to item {quoted(item.key)}"
                 raise parsed.table.error(item.row, f"{cause}. Give the new outputs a new system name")
         known = texts.get((pk, systems.get(REFERENCE, 0)), [])
@@ -138,7 +138,7 @@ def _lacks(
                 reply: details for reply, details in item.references.items() if reply[1] not in known
             },
             responses={
-                name: text for name, text in item.responses.items() if (pk, systems[name]) not in texts
+                name: text for name, text in item.responses.items() if (pk, systems.get(name, 0)) not in texts
             },
         )
         return Lack(parts, pk, len(known))

@@ -43,7 +43,9 @@ def browse(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _page_of_ids(dataset: Dataset, selection: Selection, number: str | None) -> "Page[int]":
     in_file_order = matching(dataset, selection).order_by("pk").values_list("pk", flat=True)
-    ids = select_items(dataset, selection) if selection.items else in_file_order
+    # A search reads every text, and a paginator would run it twice.
+    matches = list(in_file_order) if selection.filter.search and not selection.items else in_file_order
+    ids = select_items(dataset, selection) if selection.items else matches
     return Paginator(ids, ITEMS_PER_PAGE).get_page(number)
 
 
