@@ -12,7 +12,7 @@ from annotation.models import Study
 from annotation.offload import offload
 from annotation.studies.caching import cached_result
 from annotation.studies.progress import closed_early, progress_of
-from evaluation.dashboard.layout import page_layout, side_by_side
+from evaluation.dashboard.layout import contrasts_of, page_layout, side_by_side
 from evaluation.dashboard.trace import Trace
 
 if TYPE_CHECKING:
@@ -48,9 +48,13 @@ def _analyse(study: Study, with_excluded: bool, level: "Level" = "ordinal") -> d
 
 
 def _render(study: Study) -> str:
+    from evaluation.stats.basics import MIN_ITEMS
+
     analysis = results(study)
     page: dict[str, Any] = {"study": study, "analysis": analysis, "progress": progress_of([study])[study]}
     page |= {"columns": item_columns(study.dataset), "closed_early": closed_early(study)}
+    if any(contrast["items"] < MIN_ITEMS for contrast in contrasts_of(analysis)):
+        page["items_needed"] = MIN_ITEMS
     if excluded := study.raters.exclude(exclusion="").count():
         page["both"] = {"excluded": excluded, "rows": side_by_side(analysis, results(study, True))}
     return render_to_string("evaluation/figures.html", page | page_layout(study, analysis))

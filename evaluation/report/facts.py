@@ -93,13 +93,13 @@ class Facts:
         spec, dataset = self.spec, self.study.dataset
         saved = dataset.samples.filter(name=spec.sample).values_list("description", flat=True).first()
         pool = spec.model_copy(update={"items": None, "sample": ""}).describe()
-        if saved:
-            pool = saved if pool in (*saved.split(", "), "all items") else f"{saved}; {pool}"
-        drawn = f"drawn at random (seed {spec.seed}) from" if spec.items else "from"
-        return (
-            f"The study had {counted(len(self.items), 'item')}, {drawn} the dataset "
-            f"{quoted(dataset.name, MAX_NAME)} ({pool})."
-        )
+        drawn = f", drawn at random (seed {spec.seed})" * bool(spec.items)
+        had = f"The study had {counted(len(self.items), 'item')}{drawn} from"
+        source = f"the dataset {quoted(dataset.name, MAX_NAME)}"
+        if not saved:
+            return f"{had} {source} ({pool})."
+        narrowed = f", narrowed for this study ({pool})" * (pool not in (*saved.split(", "), "all items"))
+        return f"{had} a saved sample ({saved}) of {source}{narrowed}."
 
     def assignment(self) -> str:
         spec, progress = self.spec, self.progress

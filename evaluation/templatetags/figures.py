@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import template
@@ -27,6 +28,19 @@ def of(mapping: Mapping[str, Any], key: str) -> Any:
 def entries(mapping: Mapping[str, Any]) -> Any:
     """`mapping.items` would find the value of a rater or system that is called "items"."""
     return mapping.items()
+
+
+@register.filter
+def standing(conclusion: str) -> str:
+    """Without a reason for having no verdict that the page gives once for all its comparisons."""
+    return re.sub(r"^No verdict (?:below|until) [^;]*; (.)", lambda found: found[1].upper(), conclusion)
+
+
+@register.filter
+def common_reason(figures: Iterable[Mapping[str, Any]]) -> str | None:
+    """Why none of them is defined, if it is the same for all."""
+    reasons = {figure["reason"] for figure in figures}
+    return reasons.pop() if len(reasons) == 1 else None
 
 
 @register.simple_tag

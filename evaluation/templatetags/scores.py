@@ -5,6 +5,7 @@ from django import template
 from evaluation.ablation import tables as ablation
 from evaluation.comparison.tables import RUN_HEADINGS
 from evaluation.scoring.layout import columns_of, table_rows
+from evaluation.templatetags.figures import common_reason
 from generation.models import Job
 
 register = template.Library()
@@ -23,4 +24,6 @@ def comparison_tables(result: dict[str, Any]) -> dict[str, Any]:
 
 @register.inclusion_tag("evaluation/ablation/tables.html")
 def ablation_tables(result: dict[str, Any]) -> dict[str, Any]:
-    return result | {"run_headings": ablation.RUN_HEADINGS}
+    differences = [cell for row in result["tables"][-1]["rows"] for cell in row["cells"]]
+    untested = common_reason({"reason": one["p_adjusted"] is None and one["beside"]} for one in differences)
+    return result | {"run_headings": ablation.RUN_HEADINGS, "untested": untested}

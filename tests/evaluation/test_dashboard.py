@@ -86,3 +86,16 @@ def test_the_page_is_fresh_after_each_answer_and_each_exclusion(researcher, data
         assert researcher.get(f"{url}charts/").status_code == 200
     seats.exclude(rater.rater, "test")
     assert "no answers yet" in researcher.get(url).text
+
+
+def test_the_reason_for_having_no_verdicts_is_given_once(researcher, dataset):
+    study = make_study(dataset)
+    raters_of(study)[0].answer()
+    running = soup(researcher, url := f"/studies/{study.pk}/results/")
+    finish(study)
+    for page, reason, start in [
+        (running, "Provisional", "So far "),
+        (soup(researcher, url), "needs 20 items", "On 6 items, "),
+    ]:
+        assert page.text.count(reason) == 1
+        assert [line.text[: len(start)] for line in page.select(".contrast > summary")] == [start] * 3

@@ -16,7 +16,7 @@ from evaluation.stats.correlation import spearman
 from evaluation.stats.ngrams import bleu_counts, corpus_bleu
 from evaluation.stats.ranking import Entry, difference, swap_p
 from evaluation.stats.resampling import half_sums, resampled_sums
-from tests.factories import corpus_rows, exported, finish, make_dataset, make_study, run_job
+from tests.factories import AB, corpus_rows, exported, finish, make_dataset, make_study, run_job
 
 
 def mean_draws(columns, resamples=300):
@@ -202,3 +202,11 @@ def test_metrics_are_correlated_with_a_studys_judgments(researcher, project, as_
         2,
     )
     assert f"{expected:.2f}" in researcher.get(f"/jobs/{dataset.jobs.get().pk}/leaderboard/human/").text
+
+
+def test_too_few_items_are_named_once_and_not_in_every_cell(researcher, dataset, as_json):
+    finish(make_study(dataset, systems=["sysA", "sysB", "sysC"]))
+    as_json("score", "--dataset", "data")
+    board = f"/jobs/{dataset.jobs.get().pk}/leaderboard/"
+    assert researcher.get(board).text.count("fewer than 20 items") == 1
+    assert researcher.get(f"{board}human/").text.count("fewer than 20 items") == len(AB)

@@ -15,6 +15,8 @@ from markdown_it import MarkdownIt
 from annotation.causes.consensus import decide
 from annotation.causes.pairs import load_pairs
 from annotation.causes.rounds import close_round
+from annotation.corpus.filters import Selection
+from annotation.corpus.selecting import save_sample
 from annotation.errors import InputError
 from annotation.models import Study
 from annotation.pay.terms import change_terms
@@ -202,3 +204,12 @@ def test_it_overwrites_no_folder_and_names_a_wrong_extension(study, command, tmp
         with pytest.raises(CommandError, match=message):
             command("report", study.name, "--output", output)
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_the_methods_say_how_a_saved_sample_was_defined(researcher, dataset):
+    save_sample(dataset, "pilot", Selection(items=5))
+    study = finish(make_study(dataset, sample="pilot", items=4, seed=2, filter={"search": "week"}))
+    assert (
+        "4 items, drawn at random (seed 2) from a saved sample (5 drawn with seed 1) of the dataset “data”, "
+        "narrowed for this study (containing “week”)."
+    ) in researcher.get(f"/studies/{study.pk}/report/").text
