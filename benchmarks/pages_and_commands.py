@@ -4,6 +4,7 @@ import re
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -16,7 +17,7 @@ import benchmarks.in_process  # noqa: F401
 from benchmarks.answering import ANSWERERS
 from benchmarks.beside_raters import slowdowns
 from benchmarks.filled_site import DATABASES, PROTOCOLS, SIZES, FilledSite, filled_site
-from benchmarks.workload import rate
+from benchmarks.workload import RATERS, rate
 from benchmarks.writes import time_writes
 from tests.local_site import LocalSite, Researcher
 
@@ -78,6 +79,12 @@ def time_commands(made: FilledSite) -> None:
         "import_judgments": [folder / "judgments.csv", "--study", "again", "--dataset", "data"],
         "plan --pilot": ["rating", "--difference", "0.3"],
         "report": ["rating"],
+        "export --raters": ["rating", "--output", folder / "raters.csv"],
+        "export --pairs": ["ab", "--output", folder / "pairs.jsonl"],
+        "workbook": ["rating", RATERS[0], "--output", folder / "tasks.xlsx"],
+        "token": ["another"],
+        "sign_in_link": [],
+        "doctor": [],
         "backup": [folder / "site.zip"],
     }
     for name, arguments in commands.items():
@@ -87,23 +94,23 @@ def time_commands(made: FilledSite) -> None:
     )
 
 
+def _megabytes(site: LocalSite, listening: bool = False) -> Iterator[float]:
+    for one in site.processes():
+        with suppress(psutil.NoSuchProcess):  # the worker's look at the devices is a short process
+            if not listening or any(c.status == psutil.CONN_LISTEN for c in one.net_connections()):
+                yield one.memory_info().rss / 1e6
+
+
 def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
     with filled_site(size, database) as made:
         researcher, posts = Researcher(made.sign_in), SIZES[size][0]
         researcher.session.headers["Authorization"] = (
             f"Bearer {made.site.run('token', 'benchmark', '--role', 'owner').stdout.strip()}"
         )
-        web = (
-            one
-            for one in made.site.processes()
-            if any(c.status == psutil.CONN_LISTEN for c in one.net_connections())
-        )
-        made.megabytes["the web process, idle"] = max(one.memory_info().rss for one in web) / 1e6
+        made.megabytes["the web process, idle"] = max(_megabytes(made.site, listening=True))
         made.command("score --dataset", "score", "--dataset", "data", "--limit", min(posts, 20_000))
         time_pages(made, researcher)
-        made.megabytes["the largest helper, after all pages"] = (
-            max(one.memory_info().rss for one in made.site.processes()) / 1e6
-        )
+        made.megabytes["the largest helper, after all pages"] = max(_megabytes(made.site))
         time_commands(made)
         waits = slowdowns(made, researcher) if size == "tenfold" else {}
         time_writes(made, researcher, *SIZES[size])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from statistics import quantiles
 from typing import NamedTuple
 
@@ -23,7 +24,11 @@ class Load(NamedTuple):
 
 def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     """User and system time, with that of children that have ended."""
-    return sum(sum(process.cpu_times()[:4]) for process in processes)
+    seconds = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):  # then its parent has counted it, or will
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
 
 
 def wait_until_idle(processes: Callable[[], list[psutil.Process]]) -> None:
