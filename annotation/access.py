@@ -82,7 +82,7 @@ def require_role(request: HttpRequest, roles: Collection[str]) -> None:
     """In the project of the object that was last found."""
     if (role := vars(request)["role"]) not in roles:
         whose = "This token's role" if role == scope_of(request).role else "Your role in this project"
-        raise PermissionDenied(f"{whose} is {role}. This needs {' or '.join(roles)}.")
+        raise PermissionDenied(f"{whose} is {role}. This needs the role {' or '.join(roles)}.")
 
 
 def project_for(request: HttpRequest, pk: int, roles: Collection[str] = READERS) -> Project:

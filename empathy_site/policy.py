@@ -12,7 +12,7 @@ WITH_CHARTS = (
 )
 FURTHER = {  # by the page's name
     **dict.fromkeys(WITH_CHARTS, "; style-src-attr 'unsafe-inline'"),
-    "shared_report": "; style-src 'unsafe-inline'",  # one file, which carries its stylesheet
+    "shared_report": "; style-src 'self' 'unsafe-inline'",  # it carries its stylesheet; its 404 does not
     "api": "; img-src 'self' data:",  # the icons in Swagger UI's stylesheet
 }
 

@@ -77,6 +77,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "annotation.templatetags.links",
+                "annotation.templatetags.wording",
             ],
         },
     }

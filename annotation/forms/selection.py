@@ -34,7 +34,7 @@ class SelectionForm(forms.Form):
         start = start or Selection()
         fields: dict[str, forms.Field] = {"search": forms.CharField(required=False)}
         if samples := list(dataset.samples.order_by("name").values_list("name", flat=True)):
-            fields["sample"] = _choice("Saved sample", ("", "Whole dataset"), samples)
+            fields["sample"] = _choice("Saved sample", ("", "None"), samples)
         if known_splits := splits(dataset):
             fields["split"] = _choice("Split", (ALL_SPLITS, "All splits"), known_splits)
         if dataset.kind == Dataset.Kind.DIALOGUES:

@@ -11,5 +11,5 @@ def caveats_in_words(by_system: Mapping[str, Sequence[str]]) -> str:
     systems = defaultdict(list)
     for system, own in by_system.items():
         systems["; ".join(own)].append(system)
-    told = [f"{', '.join(names)}: {caveat}." for caveat, names in systems.items()]
+    told = [f"Caveat for {', '.join(names)}: {caveat}." for caveat, names in systems.items()]
     return " ".join([*told, *[WHY] * any(GOLD_CAUSES in caveat for caveat in systems)])

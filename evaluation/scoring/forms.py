@@ -64,7 +64,7 @@ class ScoringForm(JobForm, SelectionForm):
                 metric().settled(available)
                 obstacle = ""
             except InputError as error:
-                obstacle = str(error).replace("`", "")
+                obstacle = str(error)
             fields = [self[f"{key}-{name}"] for name in _own_settings(metric)]
             about = {"key": key, "title": metric.title, "summary": metric.summary, "obstacle": obstacle}
             rows.append(about | {"fields": fields, "checked": key in (self["metrics"].value() or [])})

@@ -96,9 +96,9 @@ def chart(request: HttpRequest, pk: int) -> HttpResponse:
 
 def human(request: HttpRequest, pk: int) -> HttpResponse:
     view = _view(request, pk)
-    return render(
-        request, "evaluation/scoring/human.html", view | {"studies": work.against_people(view["job"])}
-    )
+    names = {study.pk: study.spec.names for study in work.judged_studies(view["dataset"])}
+    context = {"studies": work.against_people(view["job"]), "names": names}
+    return render(request, "evaluation/scoring/human.html", view | context)
 
 
 def responses(request: HttpRequest, pk: int) -> HttpResponse:

@@ -96,7 +96,7 @@ def describe(job: Job, examples: list[Example]) -> dict[str, Any]:
         ["Held out", f"{counted(n['held_out'], 'post')} ({recipe.held_out(job.dataset).describe()})"],
         *[["Left out", "; ".join(left_out)]] * bool(left_out),
         ["Shortened posts", f"{n['shortened']:,}"],
-        ["Cut replies", f"{n['cut_off']:,}, which teach no end token"],
+        ["Cut replies", f"{n['cut_off']:,}" + ", which teach no end token" * bool(n["cut_off"])],
     ]
     if isinstance(recipe, CauseSource):
         source = (

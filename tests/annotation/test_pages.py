@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Dataset, Judgment, Study, Upload
+from annotation.templatetags.wording import with_code
 from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of
 
 
@@ -186,3 +187,14 @@ def test_query_counts_do_not_grow_with_the_data(researcher, project):
         return found
 
     assert counts(4) == counts(16)
+
+
+def test_a_dataset_without_systems_says_how_to_get_some(researcher, project, dataset):
+    bare = make_dataset(project, [["id", "context"], ["1", "I lost my job."]], "bare")
+    for page in ("new-study/?protocol=ab", "score/"):
+        assert "generate a system" in researcher.get(f"/datasets/{bare.pk}/{page}").text
+        assert "generate a system" not in researcher.get(f"/datasets/{dataset.pk}/{page}").text
+
+
+def test_a_command_in_a_message_is_shown_as_code_and_the_rest_stays_text():
+    assert with_code("<b>: run `train <i>`.") == "&lt;b&gt;: run <code>train &lt;i&gt;</code>."

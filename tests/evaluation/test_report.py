@@ -194,7 +194,8 @@ def test_the_link_is_read_only_and_can_be_revoked(study, researcher):
     assert "Human A/B test" in page.text and "Zed Q" not in page.text and "Bad week" not in page.text
     assert "no-store" in page["Cache-Control"] and stranger.post(link).status_code == 405
     researcher.post(url, {"share": "off"})
-    assert stranger.get(link).status_code == 404
+    revoked = stranger.get(link)
+    assert revoked.status_code == 404 and "style-src 'self'" in revoked["Content-Security-Policy"]
     assert link not in researcher.post(url, {"share": "on"}, follow=True).text
 
 

@@ -268,7 +268,7 @@ byId("guidelines").onclose = () => storage.set("briefed", config.guidelines ?? 1
 const revising = Number(location.hash.slice(1));
 const pending = new Set(outbox.entries().map((entry) => entry.number));
 outbox.flush();
-showNotice("One moment", "Your task is on its way.");
+showNotice("Waiting for your task", "It appears here by itself.");
 const { data } = await server.request("GET", "");
 remember(data);
 let first = data.task?.number ?? total + 1;

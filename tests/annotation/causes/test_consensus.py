@@ -76,7 +76,7 @@ def test_a_decision_can_be_revised_but_not_from_a_stale_screen(study, researcher
     assert "at least one sentence" in decide(researcher, study, 2, [], revision=1).text
     decide(researcher, study, 2, [], "dropped", revision=1)
     assert (
-        "Earlier, "
+        "An earlier decision"
         in researcher.get(f"/studies/{study.pk}/rounds/1/", {"pair": study.units.get(number=2).pk}).text
     )
     assert (gold(command, study), Decision.objects.count()) == ([], 2)
