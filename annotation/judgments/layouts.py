@@ -113,20 +113,21 @@ def _together(tables: list[Tidy]) -> Tidy:
     names: dict[tuple[str, str], str] = {}
     for table in tables:
         names = dict(zip(_keys(table), table.columns, strict=True)) | names
-    rows, answers = list[Row](), {"score", "winner", "cause"}
-    for number, table in enumerate(tables):
-        if answers & {*table.settled.values()} != answers & {*tables[0].settled.values()}:
-            raise InputError(f"{table.name} and {tables[0].name} do not hold the same kind of judgments.")
-        own = {key: index for index, key in enumerate(_keys(table))}
-        places = [own.get(key) for key in names]
-        rows += (
-            (number * PER_FILE + row, tuple("" if at is None else cells[at] for at in places))
-            for row, cells in table.rows
-        )
+    answers = {"score", "winner", "cause"}
+
+    def rows() -> Iterator[Row]:
+        for number, table in enumerate(tables):
+            if answers & {*table.settled.values()} != answers & {*tables[0].settled.values()}:
+                raise InputError(f"{table.name} and {tables[0].name} do not hold the same kind of judgments.")
+            own = {key: index for index, key in enumerate(_keys(table))}
+            places = [own.get(key) for key in names]
+            for row, cells in table.rows:
+                yield number * PER_FILE + row, tuple("" if at is None else cells[at] for at in places)
+
     return Tidy(
         f"{tables[0].name} and {counted(len(tables) - 1, 'other file')}",
         list(names.values()),
-        rows,
+        Coded(rows()),
         tables[0].header_row,
         settled={index: role for index, (role, _) in enumerate(names)},
         files=tuple(table.name for table in tables),

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -13,6 +13,7 @@ from annotation.causes.written import READERS, STRAY_TAG
 from annotation.corpus.sentences import split_sentences
 from annotation.errors import InputError, listed, quoted
 from annotation.files.building import MAX_CELL
+from annotation.files.coded import Coded
 from annotation.files.table import Row, Table, row_error
 from annotation.files.text import with_lf
 from annotation.judgments.roles import WIDE, Tidy
@@ -86,14 +87,17 @@ def _rows(one: Marked, wanted: Collection[str], split: Callable[[str], Sequence[
 
 def as_causes(name: str, found: Iterable[Marked], labels: Sequence[str], seen: set[str]) -> Tidy:
     """Spans with one of `labels` count, or all if there is none. `seen` gains the file's labels."""
-    rows, wanted, split = list[Row](), set(map(name_key, labels)), lru_cache(maxsize=8)(split_sentences)
-    for one in found:
-        seen.update(label for *_, label in one.marks if label)
-        try:
-            rows += _rows(one, wanted, split)
-        except InputError as error:
-            raise row_error(name, one.row, str(error).rstrip(".")) from None
-    if not rows:
+    wanted, split = set(map(name_key, labels)), lru_cache(maxsize=8)(split_sentences)
+
+    def sentence_rows() -> Iterator[Row]:
+        for one in found:
+            seen.update(label for *_, label in one.marks if label)
+            try:
+                yield from _rows(one, wanted, split)
+            except InputError as error:
+                raise row_error(name, one.row, str(error).rstrip(".")) from None
+
+    if not (rows := Coded(sentence_rows())):
         raise InputError(f"{name} has no annotated text.")
     return Tidy(name, COLUMNS, rows, settled=dict(enumerate(COLUMNS)))
 
