@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import Annotated, Literal
+from unicodedata import normalize
 
 from pydantic import Field
 
@@ -31,7 +32,7 @@ TOKEN = re.compile(r"\w+|[^\w\s]")
 def tokenize(text: str, tokenizer: TokenizerName) -> tuple[str, ...]:
     if tokenizer == "whitespace":
         return tuple(text.split())
-    text = text.casefold().replace("’", "'").replace("cannot", "can not")
+    text = normalize("NFC", text.casefold()).replace("’", "'").replace("cannot", "can not")
     if "'" in text:
         text = NEGATION.sub(lambda found: f"{NEGATED.get(found[1], found[1])} not", text)
         text = CONTRACTION.sub(lambda found: f" {ENDINGS[found[1]]}", text)

@@ -115,6 +115,7 @@ def test_length_counts_tokens_and_averages_an_items_references():
         ["Don't, it's OK", "do n't , it 's ok", "don ' t , it ' s ok", "do not, it is ok"],
         ["I can't and won't", "i cannot and will not", "i ca n't and wo n't"],
         ["Mum's dog", "mum ' s dog"],
+        ["Caf\u00e9", "cafe\u0301"],
     ],
 )
 def test_the_default_tokeniser_ignores_surface_form(spellings):
