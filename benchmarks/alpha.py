@@ -1,11 +1,9 @@
 """Krippendorff's alpha with its bootstrap interval, beside a loop over the krippendorff package."""
 
-import time
-from collections.abc import Callable
-
 import krippendorff
 import numpy as np
 
+from benchmarks.timing import timed
 from evaluation.stats.alpha import krippendorff_alpha
 from evaluation.stats.basics import Values
 from evaluation.stats.resampling import RESAMPLES
@@ -23,9 +21,8 @@ def simulated_ratings(count: int = RATINGS) -> Values:
 
 def ours(ratings: Values) -> list[float]:
     item = np.repeat(np.arange(len(ratings)), ratings.shape[1])
-    found = krippendorff_alpha(
-        ratings.ravel(), item, item, "ordinal", most_lots=len(ratings)
-    )  # resamples single items
+    # With as many lots as items, it resamples single items.
+    found = krippendorff_alpha(ratings.ravel(), item, item, "ordinal", most_lots=len(ratings))
     assert found.alpha is not None and found.ci
     return [found.alpha, *found.ci]
 
@@ -45,11 +42,7 @@ def loop(ratings: Values) -> list[float]:
 
 def time_both(ratings: Values) -> tuple[float, float]:
     """Seconds for ours and for the loop, whose alpha and interval must be the same."""
-
-    def timed(compute: Callable[[Values], list[float]]) -> tuple[float, list[float]]:
-        start, values = time.perf_counter(), compute(ratings)
-        return time.perf_counter() - start, values
-
-    (our_seconds, our_values), (loop_seconds, loop_values) = timed(ours), timed(loop)
+    our_seconds, our_values = timed(lambda: ours(ratings), 1)
+    loop_seconds, loop_values = timed(lambda: loop(ratings), 1)
     np.testing.assert_allclose(our_values, loop_values, rtol=0, atol=1e-12)
     return our_seconds, loop_seconds

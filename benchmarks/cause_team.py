@@ -3,17 +3,16 @@
 import csv
 import json
 import re
-import shutil
 import time
 from http.client import HTTPException
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks.answering import mark
-from benchmarks.workload import Stopwatch, rate, running_site
+from benchmarks.in_browser import chromium
+from benchmarks.timing import Stopwatch
+from benchmarks.workload import rate, running_site
 from tests.local_site import Researcher
 
 SIZES = (1_202, 12_020)
@@ -108,12 +107,10 @@ def measure(posts: int, watch: Stopwatch) -> None:
 
 
 def long_post() -> str:
-    if not (chromium := shutil.which("chromium")):
-        return "not measured, for lack of Chromium"
-    with running_site() as (site, _), sync_playwright() as playwright:
+    with running_site() as (site, _), chromium() as browser:
         site.run("import_data", write_posts(site.folder / "posts.csv", 1, 3500), "--dataset", "data")
         made = site.launch(name="long", dataset="data", protocol="cause", keep=[{"rule": "too_long"}])
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page = browser.new_page()
         page.goto(made["links"]["rater-1"])
         page.wait_for_selector("dialog[open]")
         shown = page.evaluate("performance.now()")

@@ -4,11 +4,9 @@ The site starts as `serve` does for a user. Where a service manager would start 
 """
 
 import argparse
-import errno
 import itertools
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,42 +21,20 @@ import psutil
 import requests
 from tabulate import tabulate
 
+from benchmarks.harm import alive, family, filled, no_room
+from benchmarks.services import Services, running_services
 from benchmarks.steady_load import Load, stored_in
-from tests.local_services import Postgres, RedisServer, find_initdb, running_postgres
 from tests.local_site import LocalSite, wait_for
 
 KILLS = ["web process", "web server", "job's process", "worker", "serve", "every process"]
 LARGEST_DISK = 2 * 10**9  # bytes; a larger one is not a disk that was made for this
 
 
-def alive(processes: list[psutil.Process]) -> list[psutil.Process]:
-    def running(process: psutil.Process) -> bool:
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-        return False
-
-    return list(filter(running, processes))
-
-
-def _family(pid: int) -> Iterator[psutil.Process]:
-    """Parents first, so that what is done to one reaches a child that starts meanwhile."""
-    with suppress(psutil.NoSuchProcess):
-        yield (process := psutil.Process(pid))
-        for child in process.children():
-            yield from _family(child.pid)
-
-
 class Trial:
-    def __init__(
-        self, load: Load, postgres: Postgres | None, redis: RedisServer | None, outage: float
-    ) -> None:
-        self.load, self.site, self.postgres, self.redis, self.outage = (
-            load,
-            load.site,
-            postgres,
-            redis,
-            outage,
-        )
+    def __init__(self, load: Load, services: Services | None, outage: float) -> None:
+        self.load, self.site, self.outage = load, load.site, outage
+        self.postgres = services.postgres if services else None
+        self.redis = services.redis if services else None
         self.api, self.seeds = requests.Session(), itertools.count()
         self.api.headers["Authorization"] = f"Bearer {self.site.run('token', 'trial').stdout.strip()}"
         self.rows: dict[str, list[tuple[list[str], float]]] = defaultdict(list)
@@ -122,7 +98,7 @@ class Trial:
     def restart_database(self, hard: bool) -> None:
         assert self.postgres
         with self.fault("SIGKILL: PostgreSQL" if hard else "PostgreSQL restarted"):
-            for process in list(_family(self.postgres.pid)) if hard else ():
+            for process in list(family(self.postgres.pid)) if hard else ():
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             self.postgres.stop(signal.SIGINT)
@@ -151,7 +127,7 @@ class Trial:
         with self.fault("Full disk" if disk else "No file may grow"):
             failures = len(self.load.failures)
             with (
-                _ballast(disk)
+                filled(disk)
                 if disk
                 else no_room(self.postgres.pid if self.postgres else self.site.server.pid)
             ):
@@ -174,50 +150,18 @@ class Trial:
 
 
 @contextmanager
-def no_room(pid: int) -> Iterator[None]:
-    """The process and its children can write to no file. Linux allows that to their user, with no rights."""
-
-    def limit(size: str) -> None:
-        for process in _family(pid):
-            with suppress(psutil.NoSuchProcess):  # PostgreSQL may run as another user
-                command = ["prlimit", f"--pid={process.pid}", f"--fsize={size}:"]
-                subprocess.run(command, user=process.uids().real, capture_output=True)
-
-    limit("0")
-    try:
-        yield
-    finally:
-        limit("unlimited")
-
-
-@contextmanager
-def _ballast(disk: Path) -> Iterator[None]:
-    with tempfile.TemporaryFile(dir=disk, buffering=0) as ballast:
-        try:
-            while ballast.write(bytes(2**20)):
-                pass
-        except OSError as error:
-            if error.errno != errno.ENOSPC:
-                raise
-        yield
-
-
-@contextmanager
 def trial(
-    initdb: Path | str | None, size: dict[str, Any], outage: float, disk: Path | None = None, **variables: str
+    on_postgres: bool, size: dict[str, Any], outage: float, disk: Path | None = None, **variables: str
 ) -> Iterator[Trial]:
-    """On PostgreSQL and Redis if `initdb` is given. The database and the site's home are on `disk`."""
+    """The database and the site's home are on `disk`."""
     with ExitStack() as cleanup:
-        folder, postgres, redis = Path(cleanup.enter_context(tempfile.TemporaryDirectory())), None, None
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         if disk:
             variables["EMPATHY_HOME"] = cleanup.enter_context(tempfile.TemporaryDirectory(dir=disk))
-        if initdb:
-            postgres = cleanup.enter_context(running_postgres(initdb, disk))
-            (redis := RedisServer(folder)).start()
-            cleanup.callback(redis.kill)
-            variables |= {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.new_database()}
+        if services := cleanup.enter_context(running_services(folder, disk)) if on_postgres else None:
+            variables |= services.new_database()
         cleanup.callback((site := LocalSite(folder, **variables)).kill)
-        made = Trial(Load(site, **size), postgres, redis, outage)
+        made = Trial(Load(site, **size), services, outage)
         site.start()
         made.load.start()
         yield made
@@ -260,8 +204,7 @@ def main() -> None:
         parser.error("--disk is filled to the last byte, so it must be a file system of its own, under 2 GB.")
     size, passed = {"raters": 32, "items": 3000, "pause": 0.5}, []
     for database in [given.database] if given.database else ["sqlite", "postgresql"]:
-        initdb = None if database == "sqlite" else find_initdb() or sys.exit("PostgreSQL is not installed.")
-        with trial(initdb, size, outage=10, disk=given.disk) as run:
+        with trial(database == "postgresql", size, outage=10, disk=given.disk) as run:
             if given.disk:
                 run.fill_disk(given.disk)
                 run.add_job()

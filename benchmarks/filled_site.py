@@ -13,9 +13,9 @@ from typing import Any
 import psutil
 
 from benchmarks.cause_team import write_posts
+from benchmarks.services import running_services
 from benchmarks.workload import RATERS, SYSTEMS, write_corpus
-from tests.local_services import RedisServer, find_initdb, running_postgres
-from tests.local_site import COMMAND, LocalSite, toml
+from tests.local_site import COMMAND, LocalSite
 
 DATABASES = ["SQLite", "PostgreSQL"]
 # Posts, and the rated sets among them. A set is 48 judgments: 3 raters, 4 systems, 3 scales and a pick.
@@ -48,31 +48,16 @@ class FilledSite:
 
     def launch(self, name: str, **design: Any) -> None:
         spec = {"name": name, "dataset": "data", "systems": SYSTEMS, "raters": RATERS} | design
-        (path := self.site.folder / "study.toml").write_text(
-            "\n".join(f"{key} = {toml(value)}" for key, value in spec.items())
-        )
-        self.command(f"create_study --launch, {name}", "create_study", path, "--launch")
+        self.command(f"create_study --launch, {name}", "create_study", self.site.write_spec(spec), "--launch")
 
 
 @contextmanager
 def filled_site(size: str, database: str) -> Iterator[FilledSite]:
     posts, sets = SIZES[size]
     with ExitStack() as cleanup:
-        folder, postgres = Path(cleanup.enter_context(tempfile.TemporaryDirectory())), None
-        if database == "PostgreSQL":
-            postgres = cleanup.enter_context(
-                running_postgres(find_initdb() or sys.exit("PostgreSQL is not installed."))
-            )
-            (redis := RedisServer(folder)).start()
-            cleanup.callback(redis.kill)
-
-        def new_database() -> dict[str, str]:
-            return (
-                {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.new_database()}
-                if postgres
-                else {}
-            )
-
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        services = cleanup.enter_context(running_services(folder)) if database == "PostgreSQL" else None
+        new_database: Callable[[], dict[str, str]] = services.new_database if services else dict
         made = FilledSite(site := LocalSite(folder, **new_database()), new_database)
         cleanup.callback(site.kill)
         site.run("sign_in_link")  # makes the database

@@ -47,7 +47,7 @@ class Visit(NamedTuple):
 @contextmanager
 def chromium() -> Iterator[Browser]:
     if not (program := shutil.which("chromium")):
-        raise SystemExit("The browser rows need chromium on the path.")
+        raise SystemExit("This benchmark needs chromium on the path.")
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=program, args=[only_loopback])
@@ -62,9 +62,8 @@ def visit(browser: Browser, tool: Tool, rater: str) -> Visit:
         page, sizes, waits = context.new_page(), [], []
         network = context.new_cdp_session(page)
         network.send("Network.enable")
-        network.send(
-            "Network.setBlockedURLs", {"urls": [TIPS]}
-        )  # Playwright's routes would disable the cache
+        # Playwright's routes would disable the cache.
+        network.send("Network.setBlockedURLs", {"urls": [TIPS]})
         network.on("Network.loadingFinished", lambda event: sizes.append(event["encodedDataLength"]))
         page.goto(url)
         page.wait_for_selector(tool.post_selector)

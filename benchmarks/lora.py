@@ -16,7 +16,7 @@ from typing import Any
 from tabulate import tabulate
 
 from benchmarks.epitome_pairs import write_pairs
-from benchmarks.metrics import timed
+from benchmarks.timing import timed
 
 
 def _dataset(pairs: Path) -> Any:

@@ -20,10 +20,10 @@ from tabulate import tabulate
 
 from benchmarks.connection import Connection
 from benchmarks.rater_cycle import cpu_seconds, wait_until_idle
+from benchmarks.services import running_services
 from benchmarks.tools.base import Rating, corpus, random_ratings, require_stored
 from benchmarks.tools.ours import answer_body, exported_ratings
 from benchmarks.workload import SYSTEMS, RaterApi, write_texts
-from tests.local_services import RedisServer, find_initdb, running_postgres
 from tests.local_site import LocalSite
 
 TASKS, ITEMS = 60, 20_000  # three seats an item make exactly 1,000 lists
@@ -126,15 +126,11 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--processes", type=int, default=2, help="Web processes.")
     given = parser.parse_args()
-    if not (initdb := find_initdb()):
-        raise SystemExit("This benchmark needs PostgreSQL and Redis to be installed.")
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        postgres = cleanup.enter_context(running_postgres(initdb))
-        (redis := RedisServer(folder)).start()
-        cleanup.callback(redis.kill)
-        site = LocalSite(folder, DATABASE_URL=postgres.new_database(), REDIS_URL=redis.new_database())
+        services = cleanup.enter_context(running_services(folder))
+        site = LocalSite(folder, **services.new_database())
         cleanup.callback(site.kill)
         site.run("import_data", write_texts(folder / "data.csv", SYSTEMS, corpus(ITEMS)), "--dataset", "data")
         crowd = {"tasks_per_rater": TASKS, "completion_code": "C0DE"}
@@ -142,7 +138,7 @@ def main() -> None:
         site.start("--processes", str(given.processes))
         wait_until_idle(site.processes)
 
-        database = psutil.Process(postgres.pid)
+        database = psutil.Process(services.postgres.pid)
         groups: Groups = {
             "cores: site": site.processes,
             "PostgreSQL": lambda: [database, *database.children()],

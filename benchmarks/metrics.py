@@ -4,30 +4,18 @@ Each side starts from texts in memory and ends with its scores. Loading a model 
 """
 
 import os
-import sys
-import time
 from argparse import ArgumentParser
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 from tabulate import tabulate
 
+from benchmarks.timing import timed
+
 BERTSCORE_ITEMS = 100
 Row = list[Any]
-
-
-def timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    print(f"  {median(seconds):.2f} s", file=sys.stderr)
-    return median(seconds), result
 
 
 def ours(parsed: Any, **spec: Any) -> tuple[Any, Any]:

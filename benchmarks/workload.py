@@ -3,7 +3,6 @@
 import csv
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -12,8 +11,6 @@ from random import Random
 from string import ascii_lowercase
 from typing import Any
 from urllib.parse import urlsplit
-
-from tabulate import tabulate
 
 from benchmarks.connection import Connection
 from tests.local_site import LocalSite
@@ -100,20 +97,3 @@ class RaterApi(Connection):
     def answer(self, task: Any, body: Any) -> Any:
         """Returns the next task."""
         return self.json("PUT", f"/api/v1/task/{task['id']}/", body)["task"]
-
-
-class Stopwatch:
-    """Wall times by name, one per size."""
-
-    def __init__(self) -> None:
-        self.seconds: dict[str, list[float]] = defaultdict(list)
-
-    @contextmanager
-    def timing(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[name].append(time.perf_counter() - start)
-
-    def table(self, sizes: tuple[int, ...]) -> str:
-        headers = ["seconds", *(f"{size:,} posts" for size in sizes)]
-        return tabulate([[name, *times] for name, times in self.seconds.items()], headers, floatfmt=".2f")

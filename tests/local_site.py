@@ -66,10 +66,13 @@ class LocalSite:
     def json(self, *arguments: object) -> Any:
         return json.loads(self.run(*arguments, "--format", "json").stdout)
 
-    def launch(self, **spec: Any) -> Any:
+    def write_spec(self, spec: dict[str, Any]) -> Path:
         path = self.folder / "study.toml"
         path.write_text("\n".join(f"{key} = {toml(value)}" for key, value in spec.items()))
-        return self.json("create_study", path, "--launch")
+        return path
+
+    def launch(self, **spec: Any) -> Any:
+        return self.json("create_study", self.write_spec(spec), "--launch")
 
     def export(self, *arguments: object) -> list[Any]:
         return [

@@ -5,7 +5,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.faults import no_room
+from benchmarks.harm import no_room
 from tests.browser.actions import SELECT, drag_over, keys, saved
 from tests.factories import corpus_rows, write_csv
 from tests.programs import need

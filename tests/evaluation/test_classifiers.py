@@ -180,9 +180,8 @@ def test_with_less_memory_a_training_batch_is_summed_in_parts(train, monkeypatch
         return loss(classifier, batch)
 
     switch = torch.nn.Module.train
-    monkeypatch.setattr(
-        torch.nn.Module, "train", lambda module, mode=True: switch(module, False)
-    )  # no dropout
+    # No dropout.
+    monkeypatch.setattr(torch.nn.Module, "train", lambda module, mode=True: switch(module, False))
     loss, roomy = Classifier.loss, train("emotion", "a.csv", emotion_rows(), epochs=2)
     monkeypatch.setattr(Classifier, "loss", tight)
     first, second = (

@@ -29,7 +29,7 @@ def linux():
 
 
 def test_on_sqlite_hard_kills_and_a_full_disk_lose_and_double_nothing():
-    with trial(None, SIZE, outage=0, **IMPATIENT) as run:
+    with trial(False, SIZE, outage=0, **IMPATIENT) as run:
         for what in ("serve", "web process"):
             run.kill(what)
         run.fill_disk(None)
@@ -39,7 +39,8 @@ def test_on_sqlite_hard_kills_and_a_full_disk_lose_and_double_nothing():
 
 
 def test_on_postgresql_kills_a_restart_redis_down_and_a_full_disk_lose_and_double_nothing():
-    with trial(need(find_initdb(), "PostgreSQL (services suite)"), SIZE, outage=0.3, **IMPATIENT) as run:
+    need(find_initdb(), "PostgreSQL (services suite)")
+    with trial(True, SIZE, outage=0.3, **IMPATIENT) as run:
         run.kill("web server")
         run.restart_database(hard=True)
         assert failures(run, "SIGKILL: PostgreSQL") == {"503"}
