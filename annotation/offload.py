@@ -73,6 +73,5 @@ def _call(work: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, 
     try:
         return work(*args, **kwargs)
     finally:
-        gc.collect(
-            1
-        )  # a cycle of finished frames can hold a whole study's arrays, and collections are seldom
+        # A cycle of finished frames can hold a whole study's arrays, and collections are seldom.
+        gc.collect(1)

@@ -44,9 +44,8 @@ class ParsedItem:
     row: int
     fields: dict[str, str] = field(default_factory=dict)  # those of ITEM_FIELDS that have a value
     attributes: dict[str, str] = field(default_factory=dict)
-    references: dict[tuple[str, str], dict[str, str]] = field(
-        default_factory=dict
-    )  # (reply_id, text): details
+    # (reply_id, text): details
+    references: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
     responses: dict[str, str] = field(default_factory=dict)
     details: dict[str, dict[str, str]] = field(default_factory=dict)  # by system
 

@@ -127,9 +127,8 @@ class Rater(models.Model):
     lease_until = models.DateTimeField(null=True)  # after this a crowd rater's open seats can be taken
     exclusion = models.TextField(blank=True)  # the reason; empty while the rater counts
     exclusion_rule = models.TextField(blank=True, default="")  # the spec's that it falls under, if any
-    user = models.ForeignKey(
-        site.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters"
-    )  # sees it at home
+    # The member whose home page shows this work.
+    user = models.ForeignKey(site.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters")
 
     step = models.CharField(max_length=20, choices=Step, blank=True)  # empty at the tasks
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)  # decided once

@@ -60,9 +60,8 @@ class Chart:
         svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
 
         def restyle(tag: re.Match[str]) -> str:
-            text = re.sub(
-                r' id="[a-z0-9.]+_\d+"| target="_blank"', "", tag[0]
-            )  # ids would repeat across charts
+            # Ids would repeat across charts.
+            text = re.sub(r' id="[a-z0-9.]+_\d+"| target="_blank"', "", tag[0])
             return re.sub(r"(?<=: )#0101(\w\w)", lambda found: f"var(--{[*PRINT][int(found[1], 16)]})", text)
 
         return re.sub(r"<[^>]+>", restyle, svg)

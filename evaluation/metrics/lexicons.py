@@ -31,9 +31,8 @@ class Lexicon:
     terms: dict[str, Weights] = field(default_factory=dict)  # words joined by spaces; * ends a prefix
     skipped: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)  # in LIWC's output: the columns before its own
-    rated: list[tuple[list[str], list[float | None]]] = field(
-        default_factory=list
-    )  # those cells, and the rates
+    # Those cells, and the rates.
+    rated: list[tuple[list[str], list[float | None]]] = field(default_factory=list)
 
 
 def words(text: str) -> list[str]:
