@@ -91,7 +91,9 @@ def perform(attempt: Attempt) -> None:
         asking = replace(asking, stage="Asking again where the reply could not be read")
     if not bodies:
         raise InputError(
-            f"None of the model's replies could be read as an answer. The last: {quoted(unread, 300)}"
+            f"None of the model's replies could be read as an answer. The last: {quoted(unread, 300)}. "
+            "Replies are kept, so choose another model, or give one that reasons first more thinking "
+            "tokens."
         )
     rows = [
         [key, order, *row]

@@ -71,7 +71,7 @@ class Tuned(CausalModel):
         lengths = [len(prompt) + len(reply) for prompt, reply in train]
         optimizer = partial(AdamW8bit, weight_decay=WEIGHT_DECAY)
         limit = CPU_PASS_TOKENS if self.device == "cpu" else math.inf
-        return Objective(self.model, lengths, loss, validate, "perplexity", -1, optimizer, limit)
+        return Objective(self.model, lengths, loss, validate, "perplexity", -1, optimizer, limit, "token")
 
     def perplexity(self, exchanges: Sequence[Exchange]) -> float:
         self.model.eval()

@@ -36,6 +36,7 @@ class Objective:
     sign: int = 1  # -1 if a lower merit is better
     optimizer: Callable[[Any], Any] = ADAMW  # from the weights to train
     pass_tokens: float = math.inf  # a batch with more is summed in even parts
+    per: str = "example"  # what the validation loss is a mean over
 
 
 def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> tuple[int, float]:
@@ -58,7 +59,8 @@ def fit(attempt: Attempt, objective: Objective, settings: TrainingSettings) -> t
         if not into_epoch:
             objective.model.eval()
             validation, merit = objective.validate()
-            attempt.log(f"Epoch {epoch}: validation loss {validation:.3f}, {objective.merit} {merit:.3f}.")
+            found = f"validation loss {validation:.3f} per {objective.per}, {objective.merit} {merit:.3f}"
+            attempt.log(f"Epoch {epoch}: {found}.")
             state.plot(validation)
             state.keep_if_best(epoch, objective.sign * merit)
         elif state.step % math.ceil(steps / CURVE_POINTS) == 0:
