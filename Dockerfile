@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 RUN useradd --create-home --uid 1000 site && install -d -o site -g site -m 700 /data
 WORKDIR /src

@@ -1,5 +1,5 @@
-# Needs only Python 3.11+ and make. PORT=8080 and PYTHON=python3.12 can be given on the command line.
-PYTHON ?= python3
+# Needs only make and the Python in .python-version. PORT=8080 and PYTHON=PATH can be given on the command line.
+PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
@@ -31,12 +31,13 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.error_rates
 	$(BIN)/python -m benchmarks.fewer_judgments
 
-# Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version.
+# Records what is installed as the locked versions. A local suffix such as +cpu is not part of a version, and
+# torch itself pins its CUDA libraries.
 lock:
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | sed -E 's/\+.*//; /^(nvidia|cuda|triton)/d' > constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make run PYTHON=python3.11")'
+	@command -v $(PYTHON) >/dev/null || { echo '$(PYTHON) is needed. Install it, or give its path: make run PYTHON=PATH'; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
