@@ -100,7 +100,8 @@ def break_down(judgments: Judgments, column: str, values: Mapping[str, str]) -> 
         alpha = (
             krippendorff_alpha(rows.value, rows.unit, rows.item, "nominal") if own.kind == "cause" else None
         )
-        groups.append(Group(value, int(np.sum(codes == code)), mean_scores(own), comparisons, alpha))
+        means = mean_scores(own) if own.kind == "rating" else []
+        groups.append(Group(value, int(np.sum(codes == code)), means, comparisons, alpha))
     for entry, test, adjusted in zip(entries, tests, adjust(tests), strict=True):
         entry |= {
             "ci": test.ci,

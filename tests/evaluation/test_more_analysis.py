@@ -134,7 +134,8 @@ def test_a_studys_breakdown_and_ranking_on_its_pages_and_from_its_export(
     assert "Bradley–Terry" in page and "Being longer" in page and "at the end" not in page
     assert "chart-ranking-0" in researcher.get(f"/studies/{study.pk}/results/charts/").text
     page = researcher.get(f"/studies/{study.pk}/results/breakdown/?by=emotion").text
-    assert page.count("<th>&lt;b&gt;glad</th>") == 9
+    assert page.count("<th>&lt;b&gt;glad</th>") == 9 == page.count("Net preference</th>")
+    assert [group["means"] for group in found["breakdown"]["groups"]] == [[], []]
     assert researcher.get(f"/studies/{study.pk}/results/breakdown/?by=mood").status_code == 400
 
 
