@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -12,7 +12,6 @@ from django.shortcuts import get_object_or_404
 
 from annotation.models import Dataset, Membership, Project, Study
 
-Found = TypeVar("Found", bound=Model)
 Role = Membership.Role
 
 MAX_ID = 2**63 - 1  # SQLite cannot be asked about a larger number
@@ -47,7 +46,7 @@ def projects_of(request: HttpRequest, roles: Collection[str] = READERS) -> Query
     return Project.objects.filter(memberships__user=signed_in(request), memberships__role__in=roles)
 
 
-def visible(
+def visible[Found: Model](
     request: HttpRequest, objects: QuerySet[Found], project: str, roles: Collection[str] = READERS
 ) -> QuerySet[Found]:
     """Those in projects where the request has one of the roles. `project` is the path to their project."""
@@ -65,7 +64,7 @@ def role_in(request: HttpRequest, found: Any) -> str:
     return max(str(found.own_role), scope_of(request).role, key=READERS.index)
 
 
-def find(
+def find[Found: Model](
     request: HttpRequest, objects: QuerySet[Found], project: str, pk: int, roles: Collection[str] = READERS
 ) -> Found:
     """A request that can change data needs a writer. Templates then find its role as `request.role`."""

@@ -3,22 +3,20 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.db import connection, models
 from django.db.models.functions import Cast
 
-Thing = TypeVar("Thing")
-
 AT_ONCE = 2000  # values in one query
 
 
-def in_parts(things: Sequence[Thing], size: int = AT_ONCE) -> Iterator[Sequence[Thing]]:
+def in_parts[Thing](things: Sequence[Thing], size: int = AT_ONCE) -> Iterator[Sequence[Thing]]:
     return (things[start : start + size] for start in range(0, len(things), size))
 
 
-def batched(things: Iterable[Thing], size: int = AT_ONCE) -> Iterator[list[Thing]]:
+def batched[Thing](things: Iterable[Thing], size: int = AT_ONCE) -> Iterator[list[Thing]]:
     rest = iter(things)
     while batch := list(islice(rest, size)):
         yield batch

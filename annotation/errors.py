@@ -1,11 +1,9 @@
 """The one error that means "your input cannot be used, and here is why"."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 MAX_LISTED = 12
 
@@ -28,7 +26,7 @@ def listed(names: Iterable[str], most: int = MAX_LISTED) -> str:
     return ", ".join(shown[:most]) + more or "none"
 
 
-def validated(model: type[Model], data: Any) -> Model:
+def validated[Model: BaseModel](model: type[Model], data: Any) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:

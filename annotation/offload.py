@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import django
 from django.conf import settings
@@ -19,9 +19,6 @@ from django.db import close_old_connections
 
 from annotation.bulk import collect_seldom
 from annotation.lifeline import exit_with_parent
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 HELPER, HELPERS = "helper", 2
 NICENESS = 10  # raters' requests get the processor first
@@ -31,7 +28,9 @@ _choosing = threading.Lock()
 _pools: dict[int, ProcessPoolExecutor] = {}
 
 
-def offload(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+def offload[**Arguments, Result](
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
     """Call `work`, a module-level function, elsewhere and wait. Its exceptions are raised here.
 
     The first idle helper takes it, so that what one call has loaded is usually there for the next.
@@ -68,7 +67,7 @@ def _start_helper() -> None:
     django.setup()
 
 
-def _call(work: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:
+def _call[Result](work: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:
     close_old_connections()
     try:
         return work(*args, **kwargs)

@@ -4,14 +4,11 @@ import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import islice
-from typing import TypeVar
 
 from django.db import connection
 from django.utils import timezone
 
 from annotation.models import Rater
-
-Thing = TypeVar("Thing")
 
 AT_WORK_FOR = timedelta(seconds=30)  # after their last answer
 SMALLER, PAUSE = 50, 3  # beside raters: how many times smaller a batch is, and longer than it the pause after
@@ -22,7 +19,7 @@ def _raters_at_work() -> bool:
     return alone and Rater.objects.filter(last_seen__gt=timezone.now() - AT_WORK_FOR).exists()
 
 
-def in_turns(things: Iterable[Thing], size: int) -> Iterator[list[Thing]]:
+def in_turns[Thing](things: Iterable[Thing], size: int) -> Iterator[list[Thing]]:
     """Batches to write in one transaction each. Beside raters they are small, and far apart."""
     rest = iter(things)
     while batch := list(islice(rest, size // SMALLER if (beside := _raters_at_work()) else size)):

@@ -5,7 +5,7 @@ import numpy as np
 
 from benchmarks.timing import timed
 from evaluation.stats.alpha import krippendorff_alpha
-from evaluation.stats.basics import Values
+from evaluation.stats.basics import Codes, Values
 from evaluation.stats.resampling import RESAMPLES
 
 RATINGS, PER_ITEM = 100_000, 4
@@ -31,7 +31,7 @@ def loop(ratings: Values) -> list[float]:
     """At its fastest: values are counted once, outside the loop. It draws the same resamples as we do."""
     counts, random = (ratings[:, :, None] == SCALE).sum(axis=1), np.random.default_rng(0)
 
-    def alpha(rows: Values) -> float:
+    def alpha(rows: Codes) -> float:
         return float(
             krippendorff.alpha(value_counts=rows, value_domain=SCALE, level_of_measurement="ordinal")
         )

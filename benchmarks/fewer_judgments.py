@@ -60,7 +60,7 @@ def _study(
     judged = people.choices(orders).mean(axis=0)
 
     def with_judge(own: Rows) -> Rows:
-        weight = prediction_powered(own.value, judged[own.item], judged[items:]).weight
+        weight = prediction_powered(own.value, judged[own.item], judged[items:]).weight or 0
         return replace(own, value=own.value - weight * (judged[own.item] - judged[items:].mean()))
 
     if not design.looks:

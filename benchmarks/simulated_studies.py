@@ -48,7 +48,7 @@ class Scorers:
 
     def scores(self, item: Codes, rater: Codes, random: Generator) -> Values:
         """A row for each system."""
-        items, raters, normal = item.max() + 1, rater.max() + 1, random.normal
+        items, raters, normal = int(item.max()) + 1, int(rater.max()) + 1, random.normal
         shared = normal(0, SHARED["item"], items)[item] + normal(0, SHARED["rater"], raters)[rater]
         own = normal(0, ITEM_BY_SYSTEM, (2, items))[:, item] + normal(0, self.taste, (2, raters))[:, rater]
         latent = shared + normal(0, SHARED["both"], len(item)) + own + normal(0, NOISE, (2, len(item)))
@@ -87,7 +87,7 @@ class Choosers:
         return self.choices(share**0.5 * of_item + of_rater + noise)
 
     def answers(self, item: Codes, rater: Codes, random: Generator) -> Values:
-        return self.given(random.normal(size=item.max() + 1)[item], rater, random)
+        return self.given(random.normal(size=int(item.max()) + 1)[item], rater, random)
 
 
 @cache

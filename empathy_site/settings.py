@@ -108,7 +108,6 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:  # a request does not hang on a server that is gone
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
@@ -126,10 +125,16 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 _MAIL = urlsplit(os.environ.get("EMPATHY_SMTP_URL", ""))
 SENDS_MAIL = bool(_MAIL.hostname)
-EMAIL_HOST, EMAIL_TIMEOUT = _MAIL.hostname, 15
-EMAIL_USE_SSL, EMAIL_USE_TLS = _MAIL.scheme == "smtps", _MAIL.scheme == "smtp+tls"
-EMAIL_PORT = _MAIL.port or {"smtps": 465, "smtp+tls": 587}.get(_MAIL.scheme, 25)
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_MAIL.username or ""), unquote(_MAIL.password or "")
+_SMTP = {
+    "host": _MAIL.hostname,
+    "port": _MAIL.port or {"smtps": 465, "smtp+tls": 587}.get(_MAIL.scheme, 25),
+    "use_ssl": _MAIL.scheme == "smtps",
+    "use_tls": _MAIL.scheme == "smtp+tls",
+    "username": unquote(_MAIL.username or ""),
+    "password": unquote(_MAIL.password or ""),
+    "timeout": 15,
+}
+MAILERS = {"default": {"OPTIONS": _SMTP}}
 DEFAULT_FROM_EMAIL = os.environ.get("EMPATHY_MAIL_FROM") or f"no-reply@{urlsplit(EMPATHY_URL).hostname}"
 PROLIFIC_API = (os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1").rstrip("/") + "/"
 USE_I18N = False

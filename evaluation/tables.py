@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from annotation.documents import Json
 from evaluation.figures import MISSING, decimal, interval, p_value, percent, percent_interval
 
-Json = dict[str, Any]
 Names = Mapping[str, str]  # of criteria; one that is absent is shown by its key
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from tabulate import tabulate
 
+from annotation.documents import Json
 from annotation.errors import counted
 from annotation.studies.caveats import caveats_in_words
 from evaluation.dashboard.layout import contrasts_of
 from evaluation.figures import confidence, decimal, interval, p_value, percent, percent_interval
-from evaluation.tables import Grid, Json, agreement_table, estimated, supporting_tables
+from evaluation.tables import Grid, agreement_table, estimated, supporting_tables
 
 MAX_PAIRS = 45
 

@@ -1,16 +1,14 @@
 """Settings from a named preset and the user's changes. Generators and classifiers both have presets."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
 from annotation.errors import InputError, listed, quoted, validated
 
-Kind = TypeVar("Kind", bound=BaseModel)
 
-
-def registered(registry: Mapping[str, type[Kind]], key: str) -> type[Kind]:
+def registered[Kind: BaseModel](registry: Mapping[str, type[Kind]], key: str) -> type[Kind]:
     if key not in registry:
         raise InputError(f"There is no method {quoted(key)}. The methods are {listed(registry)}.")
     return registry[key]
@@ -46,7 +44,7 @@ def preset_values(kind: type[BaseModel], preset: str) -> dict[str, Any]:
     return presets[preset]
 
 
-def configure(kind: type[Kind], preset: str, changes: Mapping[str, Any]) -> Kind:
+def configure[Kind: BaseModel](kind: type[Kind], preset: str, changes: Mapping[str, Any]) -> Kind:
     """A preset's model is a local one, so its name is never sent to an address."""
     if "api" in kind.model_fields and changes.get("api") and "model" not in changes:
         raise InputError("With api, give model too: the chat model's name at that address.")

@@ -24,7 +24,7 @@ def find_initdb() -> Path | str | None:
 def _answers(connect: Callable[[], Any]) -> Any:
     try:
         return connect()
-    except (psycopg.OperationalError, redis.ConnectionError):
+    except psycopg.OperationalError, redis.ConnectionError:
         return False
 
 

@@ -10,13 +10,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 import requests
 
 COMMAND = [sys.executable, "-m", "empathy_site"]
-Found = TypeVar("Found")
 
 
 def free_port() -> int:
@@ -24,7 +23,7 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def wait_for(check: Callable[[], Found], seconds: float = 60) -> Found:
+def wait_for[Found](check: Callable[[], Found], seconds: float = 60) -> Found:
     deadline = time.monotonic() + seconds
     while not (found := check()):
         if time.monotonic() > deadline:

@@ -9,9 +9,9 @@ from django.db.models import F
 
 from annotation.bulk import as_json
 from annotation.causes.marks import Span
+from annotation.documents import Json
 from annotation.errors import InputError
 from annotation.models import Assignment, Rater, Unit
-from annotation.protocols.base import Json
 from annotation.raters import queries
 from annotation.raters.tasks import find_task, one_task
 from annotation.raters.visitor import RefusedError, Visitor

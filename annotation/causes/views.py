@@ -112,7 +112,7 @@ def _act(
     try:
         marks = orjson.loads(data.get("marks", ""))
         spans, seen = parse_spans(pair.text, marks["spans"], marks["quotes"]), int(data["revision"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError("The page did not send its marks. Reload it and decide again.") from None
     consensus.decide(round, pair, data.get("outcome", ""), spans, name, seen)
     return next((f"?pair={entry.unit}" for entry in later if entry.unit not in decided), "")

@@ -42,7 +42,7 @@ class Selection(Settings):
         ]
         return ", ".join(part for part in parts if part) or "all items"
 
-    def held_out(self, splits: Iterable[str]) -> "Selection":
+    def held_out(self, splits: Iterable[str]) -> Selection:
         """Narrowed to the test split, if there is one and neither a split nor a sample was chosen."""
         if self.sample or self.filter.split or "test" not in {split.casefold() for split in splits}:
             return self

@@ -29,7 +29,7 @@ def _turns(name: str, number: int, literal: str) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # about escapes such as \m
             turns = ast.literal_eval(literal)
         "".join(turns).encode()  # an escape can name half of a character
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         cause = "Context must be a list of turns in quotes, with no nesting, such as ['Hi.', 'Hello.']"
         raise row_error(name, number, cause) from None
     return list(turns)

@@ -40,7 +40,7 @@ class Preview:
     examples: list[dict[str, Any]] = field(default_factory=list)
 
 
-def receive(project: Project, *files: "UploadedFile[bytes]") -> Upload:
+def receive(project: Project, *files: UploadedFile[bytes]) -> Upload:
     """Several files are kept as one zip."""
     if not files:
         raise InputError("Choose a file to upload.")

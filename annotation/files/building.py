@@ -18,7 +18,7 @@ def sharing(keep: Keep) -> Callable[[Sequence[str]], tuple[str, ...]]:
     def shared(cells: Sequence[str]) -> tuple[str, ...]:
         if keep is not list and len(seen) > SHARED_CELLS:
             seen.clear()
-        return tuple(map(seen.setdefault, cells, cells))
+        return tuple(map(seen.setdefault, cells, cells, strict=True))
 
     return shared
 

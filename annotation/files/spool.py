@@ -5,14 +5,12 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any, TypeVar
-
-Thing = TypeVar("Thing")
+from typing import IO, Any
 
 IN_MEMORY = 25_000
 
 
-class Spool(Sequence[Thing]):
+class Spool[Thing](Sequence[Thing]):
     """All but its newest things wait in a temporary file, in batches. It is for reading in order."""
 
     def __init__(self, things: Iterable[Thing] = (), batch: int | None = None) -> None:

@@ -125,7 +125,7 @@ def as_tidy(table: Table, roles: Mapping[int, str]) -> Tidy:
         for plan in plans:
             if not answer or plan[answer](cells).strip():
                 own = [plan[role](cells) for role in made]
-                rows.append((number, (*common, *map(seen.setdefault, own, own))))
+                rows.append((number, (*common, *map(seen.setdefault, own, own, strict=True))))
 
     table.read_rows(read)
     if not rows:

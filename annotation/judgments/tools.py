@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from annotation.causes.span_files import GOLD
-from annotation.errors import InputError, Model, quoted, validated
+from annotation.errors import InputError, quoted, validated
 from annotation.files.table import row_error
 from annotation.files.text import with_lf
 from annotation.judgments.spans import Mark, Marked, from_utf16
@@ -23,7 +23,7 @@ class Loose(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
 
-def parsed(name: str, row: int, model: type[Model], record: Any) -> Model:
+def parsed[Model: BaseModel](name: str, row: int, model: type[Model], record: Any) -> Model:
     try:
         return validated(model, record)
     except InputError as error:

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -18,7 +18,6 @@ from annotation.models import Dataset, Project, Study
 from annotation.projects import default_project
 
 Given = dict[str, Any]
-Named = TypeVar("Named", Dataset, Study)
 
 
 def names(text: str) -> list[str]:
@@ -149,7 +148,7 @@ def find_study(name: str, given: Given) -> Study:
     return _find(Study.objects.all(), "study", name, given)
 
 
-def _find(known: QuerySet[Named], what: str, name: str, given: Given) -> Named:
+def _find[Named: (Dataset, Study)](known: QuerySet[Named], what: str, name: str, given: Given) -> Named:
     if given["project"] is not None:
         known = known.filter(project=find_project(given))
     found = known.filter(name=name.strip())

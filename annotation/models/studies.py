@@ -15,7 +15,7 @@ IMPORTING = "importing"  # the state of a study that is still being written
 
 
 class FinishedStudies(models.Manager["Study"]):
-    def get_queryset(self) -> "models.QuerySet[Study]":
+    def get_queryset(self) -> models.QuerySet[Study]:
         return super().get_queryset().exclude(state=IMPORTING)
 
 

@@ -52,7 +52,7 @@ class Prolific:
         try:
             found = dict(self._call(path, body).json())
             return found | {key: found[key] for key in keys}
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             raise InputError("Prolific's reply was not in the form that its documentation gives.") from None
 
     def create_study(self, draft: dict[str, Any]) -> str:

@@ -6,9 +6,10 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+from annotation.documents import Json
 from annotation.errors import InputError, quoted
 from annotation.names import TIE
-from annotation.protocols.base import Json, Protocol, Screen, Source, UnitPlan, by_criterion, is_integer
+from annotation.protocols.base import Protocol, Screen, Source, UnitPlan, by_criterion, is_integer
 from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import Criterion, StudySpec
 

@@ -7,11 +7,10 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from annotation.corpus.turns import turns
+from annotation.documents import Json
 from annotation.errors import InputError, listed
 from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import Criterion, StudySpec
-
-Json = dict[str, Any]
 
 ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 

@@ -7,9 +7,10 @@ from typing import Any
 from annotation.bulk import as_json
 from annotation.causes.marks import by_sentence, labels, parse_spans
 from annotation.corpus.sentences import split_sentences
+from annotation.documents import Json
 from annotation.errors import InputError, quoted
 from annotation.names import REFERENCE
-from annotation.protocols.base import Json, Protocol, Screen, Source, UnitPlan
+from annotation.protocols.base import Protocol, Screen, Source, UnitPlan
 from annotation.studies.crowd_spec import KnownItem
 from annotation.studies.spec import StudySpec
 

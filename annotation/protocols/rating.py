@@ -5,8 +5,9 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+from annotation.documents import Json
 from annotation.errors import InputError
-from annotation.protocols.base import Json, Protocol, Screen, Source, UnitPlan, by_criterion, is_integer
+from annotation.protocols.base import Protocol, Screen, Source, UnitPlan, by_criterion, is_integer
 from annotation.studies.spec import MOST_SUPPORTIVE, Criterion, Example, StudySpec
 
 MAX_SYSTEMS = 6

@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from annotation.access import MAX_ID
 from annotation.bulk import as_json
+from annotation.documents import Json
 from annotation.errors import InputError, listed
 from annotation.models import Assignment, Rater
-from annotation.protocols.base import Json, is_integer
+from annotation.protocols.base import is_integer
 from annotation.protocols.cause import MAX_COMMENT
 from annotation.raters import queries
 from annotation.raters.checks import Probe

@@ -13,8 +13,8 @@ from rest_framework.views import APIView
 
 from annotation.bodies import json_object
 from annotation.causes.segmentation import correct_sentences
+from annotation.documents import Json
 from annotation.errors import InputError
-from annotation.protocols.base import Json
 from annotation.raters import queries
 from annotation.raters.answers import save_answer, save_draft
 from annotation.raters.pages import guidelines_of

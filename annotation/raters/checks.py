@@ -14,9 +14,10 @@ import orjson
 from django.db.models import F, QuerySet
 
 from annotation.bulk import as_json
+from annotation.documents import Json
 from annotation.models import Judgment, Rater, Response, Unit
 from annotation.protocols import get_protocol
-from annotation.protocols.base import Json, Screen
+from annotation.protocols.base import Screen
 from annotation.studies.crowd_spec import KnownItem, rounded_up
 from annotation.studies.spec import StudySpec
 
@@ -43,7 +44,7 @@ class Probe:
     unit: int | None = None  # that a repeat repeats
 
     @classmethod
-    def from_json(cls, stored: str) -> "Probe":
+    def from_json(cls, stored: str) -> Probe:
         return cls(**orjson.loads(stored))
 
     def entry(self, shown: Sequence[int]) -> Entry:

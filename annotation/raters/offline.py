@@ -9,13 +9,13 @@ from typing import IO
 from django.db import transaction
 
 from annotation.corpus.turns import turns
+from annotation.documents import Json
 from annotation.errors import InputError, counted, quoted
 from annotation.files.reading import read_table
 from annotation.files.table import Table, vocabulary
 from annotation.files.writing import XLSX_MAX_CELL
 from annotation.models import Judgment, Rater
 from annotation.names import TIE, name_key
-from annotation.protocols.base import Json
 from annotation.raters.answers import save_answer
 from annotation.raters.tasks import Task, all_tasks, response_texts
 from annotation.raters.visitor import RefusedError, Visitor, identify

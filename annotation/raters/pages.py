@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from annotation.causes.guidelines import in_force
+from annotation.documents import Json
 from annotation.models import Round
 from annotation.protocols import get_protocol
-from annotation.protocols.base import Json
 from annotation.raters.visitor import Visitor
 from annotation.studies.spec import StudySpec
 

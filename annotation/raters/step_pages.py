@@ -83,7 +83,7 @@ def _take_step(request: HttpRequest, visitor: Visitor) -> str:
     elif step in (Step.PRACTICE, Step.QUIZ):
         try:
             number, body = int(data.get("number", "")), dict(orjson.loads(data.get("answer", "")))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError("The page did not send your answer.") from None
         steps.answer_exercise(visitor.rater, step, number, body)
         return f"?practice={number}" * (step == Step.PRACTICE)

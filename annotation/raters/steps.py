@@ -8,10 +8,10 @@ from random import Random
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.documents import Json
 from annotation.errors import InputError
 from annotation.models import ConsentForm, Exercise, Rater, Study
 from annotation.protocols import get_protocol
-from annotation.protocols.base import Json
 from annotation.raters.checks import Probe, known_probe
 from annotation.raters.leaving import leave
 from annotation.studies.crowd_spec import KnownItem, rounded_up

@@ -8,8 +8,9 @@ from django.db import connection
 
 from annotation.access import MAX_ID
 from annotation.bulk import in_parts
+from annotation.documents import Json
 from annotation.models import Rater, Round
-from annotation.protocols.base import Json, Protocol, Screen
+from annotation.protocols.base import Protocol, Screen
 from annotation.raters import queries
 from annotation.raters.checks import Probe
 from annotation.raters.leaving import exit_for, finish

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from hashlib import sha256
-from typing import TypeVar, cast
+from typing import cast
 
 from django.core.cache import cache
 from django.db.models import Sum
 
 from annotation.models import Study
-
-Result = TypeVar("Result")
 
 
 def results_version(study: Study) -> str:
@@ -18,11 +16,11 @@ def results_version(study: Study) -> str:
     return f"{study.crowd_token}-{study.state}-{changes}"
 
 
-def cached(key: str, make: Callable[[], Result]) -> Result:
+def cached[Result](key: str, make: Callable[[], Result]) -> Result:
     """The key can be any text."""
     return cast(Result, cache.get_or_set(sha256(key.encode()).hexdigest(), make))
 
 
-def cached_result(name: str, study: Study, make: Callable[[], Result]) -> Result:
+def cached_result[Result](name: str, study: Study, make: Callable[[], Result]) -> Result:
     """Made again once the study's results could differ."""
     return cached(f"{name}-{results_version(study)}", make)

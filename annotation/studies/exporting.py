@@ -9,11 +9,12 @@ from django.db.models.functions import Cast, Length
 
 from annotation.bulk import batched, json_text
 from annotation.corpus.columns import OF_ITEM, item_column
+from annotation.documents import Json
 from annotation.files.writing import Export
 from annotation.models import Judgment, Response, Study, Unit
 from annotation.models.corpus import reply_id
 from annotation.protocols import get_protocol
-from annotation.protocols.base import Json, Screen, Source
+from annotation.protocols.base import Screen, Source
 from annotation.studies.spec import LOOKS
 
 # The columns that follow a protocol's own, and where those that are stored come from.

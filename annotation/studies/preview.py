@@ -6,10 +6,11 @@ from math import ceil
 
 from annotation.causes.screening import Catch, require_enough, screen
 from annotation.corpus.selecting import eligible
+from annotation.documents import Json
 from annotation.errors import InputError
 from annotation.models import Item, Study
 from annotation.protocols import get_protocol
-from annotation.protocols.base import Json, Screen
+from annotation.protocols.base import Screen
 from annotation.raters.tasks import Task, response_texts
 from annotation.studies.planning import plan_study
 from annotation.studies.units import build_units

@@ -41,7 +41,7 @@ def browse(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "annotation/dataset.html", context)
 
 
-def _page_of_ids(dataset: Dataset, selection: Selection, number: str | None) -> "Page[int]":
+def _page_of_ids(dataset: Dataset, selection: Selection, number: str | None) -> Page[int]:
     in_file_order = matching(dataset, selection).order_by("pk").values_list("pk", flat=True)
     # A search reads every text, and a paginator would run it twice.
     matches = list(in_file_order) if selection.filter.search and not selection.items else in_file_order

@@ -1,6 +1,6 @@
 """Reads a request's body or query string as a typed settings class."""
 
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, get_origin
 
 import orjson
 from django.core.files.uploadedfile import UploadedFile
@@ -13,8 +13,6 @@ from annotation.access import MAX_ID
 from annotation.bodies import json_object
 from annotation.corpus.filters import Settings
 from annotation.errors import InputError, validated
-
-Model = TypeVar("Model", bound=BaseModel)
 
 JSON, FORM = "application/json", "multipart/form-data"
 BINARY = {"type": "string", "format": "binary"}
@@ -39,7 +37,7 @@ def media_types(model: type[BaseModel]) -> list[str]:
     return [JSON] * files.isdisjoint(schema.get("required", [])) + [FORM] * bool(files)
 
 
-def read_body(request: Request, model: type[Model]) -> Model:
+def read_body[Model: BaseModel](request: Request, model: type[Model]) -> Model:
     media_type = request.content_type.partition(";")[0].strip().lower()
     if media_type in (FORM, "application/x-www-form-urlencoded"):
         return _validated(model, _from_form(model, request.data))  # type: ignore[arg-type]
@@ -50,7 +48,7 @@ def read_body(request: Request, model: type[Model]) -> Model:
     return _validated(model, json_object(request))
 
 
-def read_query(request: Request, model: type[Model]) -> Model:
+def read_query[Model: BaseModel](request: Request, model: type[Model]) -> Model:
     return _validated(model, _from_form(model, request.query_params))
 
 
@@ -75,7 +73,7 @@ def _from_form(model: type[BaseModel], form: QueryDict) -> dict[str, Any]:
     return found
 
 
-def _validated(model: type[Model], data: dict[str, Any]) -> Model:
+def _validated[Model: BaseModel](model: type[Model], data: dict[str, Any]) -> Model:
     _require_storable(data)
     return validated(model, data)
 

@@ -1,6 +1,6 @@
 """Starting jobs on a dataset or a study."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from django.http import HttpRequest
 from pydantic import BaseModel, Field
@@ -40,8 +40,6 @@ from generation.presets import configure
 from generation.previews import create_count, create_trial
 from generation.runs import RunSpec, create_run
 
-Kind = TypeVar("Kind", bound=BaseModel)
-
 
 class Queued(Settings):
     queue: Literal[*QUEUE_CHOICES] = Field(AUTO, description="auto prefers a worker with a GPU.")  # type: ignore[valid-type]
@@ -51,7 +49,7 @@ class Preset(Queued):
     preset: str = "small"
     settings: dict[str, Any] = Field({}, description="Changes to the preset. /methods/ has their schemas.")
 
-    def configured(self, kind: type[Kind], request: HttpRequest) -> Kind:
+    def configured[Kind: BaseModel](self, kind: type[Kind], request: HttpRequest) -> Kind:
         require_permission(chosen := configure(kind, self.preset, self.settings), is_administrator(request))
         return chosen
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from random import Random
 
+from annotation.documents import Json
 from annotation.models import Rater, Response
 from annotation.names import REFERENCE, TIE
-from annotation.protocols.base import Json
 from annotation.raters.answers import save_answer
 from annotation.raters.visitor import identify
 from annotation.studies.spec import StudySpec

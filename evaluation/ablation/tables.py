@@ -1,8 +1,8 @@
 """An ablation's scores in the shapes of the paper's Tables 2 and 4, and each variant against plain."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
+from annotation.documents import Json
 from annotation.errors import counted
 from annotation.files.table import header_key
 from annotation.names import REFERENCE
@@ -11,8 +11,6 @@ from evaluation.figures import MISSING, decimal, interval, labelled, p_value, pe
 from generation.figurative.counts import counts_text
 from generation.lora.recipes import LoraCause, LoraPlain
 from generation.models import Job
-
-Json = dict[str, Any]
 
 TABLE_2 = ["perplexity", "sentence_bleu", "response_distinct1", "response_distinct2"]
 TABLE_4 = ["words_tone_pos", "words_prosocial", "words_cogproc", "words_adj"]

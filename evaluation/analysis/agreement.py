@@ -89,7 +89,10 @@ def _prevalence(judgments: Judgments, rows: Rows, scored: bool) -> dict[str, flo
         "cause": {0.0: "unmarked", 1.0: "marked"},
         "rating": {} if scored else {float(code): name for code, name in enumerate(judgments.systems)},
     }[judgments.kind]
-    return {labels.get(v, f"{v:g}"): int(count) / len(rows) for v, count in zip(values, counts, strict=True)}
+    return {
+        labels.get(v, f"{v:g}"): int(count) / len(rows)
+        for v, count in zip(values.tolist(), counts, strict=True)
+    }
 
 
 def _most_disputed(judgments: Judgments, rows: Rows, level: Level) -> list[Dispute]:

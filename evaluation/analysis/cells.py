@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from annotation.files.table import LISTED_PROBLEMS, Table
 from annotation.judgments.roles import ORIGIN
 from annotation.names import name_key
 from evaluation.stats.basics import Codes, Values, combine
-
-Parsed = TypeVar("Parsed", bound=Hashable)
 
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "{}"}
 FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
@@ -104,7 +102,9 @@ class Columns:
         found = ([cells[code] for code in codes[rows].tolist()] for codes, cells in own)
         return np.searchsorted(rows, firsts)[together], zip(*found, strict=True)
 
-    def parse(self, roles: Sequence[str], parse: Callable[..., Parsed]) -> tuple[Codes, list[Parsed]]:
+    def parse[Parsed: Hashable](
+        self, roles: Sequence[str], parse: Callable[..., Parsed]
+    ) -> tuple[Codes, list[Parsed]]:
         """For each row, an index into the distinct results of `parse(*cells)`, in order of appearance."""
         if missing := [role for role in roles if role not in self]:
             raise self.table.missing(missing[0])
@@ -130,7 +130,7 @@ class Columns:
 
     def numbers(self, role: str, parse: Callable[[str], float] = number) -> Values:
         codes, values = self.parse([role], parse)
-        return np.array(values, dtype=float)[codes]
+        return np.asarray(np.array(values, dtype=float)[codes])
 
     def optional(self, role: str, parse: Callable[[str], float] = number) -> Values:
         """All NaN unless the column is there and can be read: it may be the user's own, of the same name."""

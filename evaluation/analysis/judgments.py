@@ -29,7 +29,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.value)
 
-    def where(self, keep: Mask | Codes) -> "Rows":
+    def where(self, keep: Mask | Codes) -> Rows:
         places = np.flatnonzero(keep) if keep.dtype == bool else keep  # worked out once for all columns
         return replace(self, **{name: column.take(places) for name, column in vars(self).items()})
 
@@ -61,7 +61,7 @@ class Judgments:
     def _by_criterion(self) -> dict[str, Rows]:
         return {name: self.rows.where(self.rows.criterion == code) for code, name in enumerate(self.criteria)}
 
-    def where(self, keep: Mask) -> "Judgments":
+    def where(self, keep: Mask) -> Judgments:
         return replace(self, rows=self.rows.where(keep))
 
     def is_primary(self, a: str, b: str, criterion: str) -> bool:

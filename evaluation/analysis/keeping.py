@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from django.db.models import Max
 
 from annotation.bulk import as_json
 from annotation.models import Assignment, Judgment, Study
 from annotation.snapshot import snapshot
-
-Kept = TypeVar("Kept")
 
 KEPT_STUDIES = 4
 MOST_AGAIN = 5_000  # items or judgments to ask for by id; beyond that, all are read
@@ -43,7 +41,7 @@ class _Moment:
     last: int  # the id of the newest judgment of any study
 
     @classmethod
-    def of(cls, study: Study) -> "_Moment":
+    def of(cls, study: Study) -> _Moment:
         raters = study.raters.values_list("pk", "name", "changes")
         return cls(
             as_json([study.settings, study.stopped_at]),
@@ -51,7 +49,7 @@ class _Moment:
             Judgment.objects.aggregate(last=Max("pk", default=0))["last"],
         )
 
-    def since(self, then: "_Moment") -> Changes:
+    def since(self, then: _Moment) -> Changes:
         """A saved answer adds one judgment and one change, so any other count shows another kind."""
         if self.raters == then.raters:
             return Changes([], {})
@@ -66,7 +64,7 @@ class _Moment:
         return Changes(saves, upset)
 
 
-class Keeper(Generic[Kept]):
+class Keeper[Kept]:
     """In this process's memory, for the studies that were last asked about."""
 
     def __init__(self) -> None:

@@ -114,7 +114,7 @@ def lengths(columns: Columns, side: str) -> Values:
     if f"length{side}" in columns or (index := columns.index.get(f"response{side}")) is None:
         return columns.optional(f"length{side}")
     codes, texts = columns.column(index)
-    return np.fromiter(map(len, texts), float)[codes]
+    return np.asarray(np.fromiter(map(len, texts), float)[codes])
 
 
 def by_answer(judgments: Judgments, indexes: Codes) -> tuple[Codes, Codes]:

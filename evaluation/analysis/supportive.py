@@ -108,7 +108,9 @@ def _mean_grid(judgments: Judgments, criterion: str) -> Values:
     rows, shape = judgments.on(criterion), (len(judgments.items), len(judgments.systems))
     cell = rows.item * shape[1] + rows.subject
     counts = np.bincount(cell, minlength=shape[0] * shape[1])
-    return (np.bincount(cell, rows.value, len(counts)) / np.where(counts, counts, np.nan)).reshape(shape)
+    return np.asarray(
+        (np.bincount(cell, rows.value, len(counts)) / np.where(counts, counts, np.nan)).reshape(shape)
+    )
 
 
 def _winner_gap(criterion: str, grid: Values, won: Mask) -> WinnerGap | None:

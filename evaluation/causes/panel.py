@@ -7,14 +7,13 @@ from typing import Any, cast
 from django.db.models import Count, Q
 
 from annotation.causes import consensus, rounds
+from annotation.documents import Json
 from annotation.models import Assignment, Decision, Round, Study
 from annotation.offload import offload
 from annotation.studies.caching import cached_result
 from annotation.studies.progress import COUNTED
 from evaluation.causes.jobs import MIN_POSTS
 from generation.causes.tagging import latest_detector, predictions
-
-Json = dict[str, Any]
 
 
 def round_figures(study: Study) -> Json:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from annotation.documents import Json
 from evaluation.figures import decimal, interval, percent
-from evaluation.tables import Json
 from evaluation.terminal import MAX_PAIRS, or_reason, text_table
 
 DETECTOR_ROWS = {

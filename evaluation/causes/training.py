@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from annotation.corpus.filters import draw_rank
+from annotation.documents import Json
 from annotation.errors import InputError, counted
 from evaluation.causes.examples import LabelledPost
 from evaluation.causes.jobs import FOLDS, MIN_POSTS
 from evaluation.stats.detection import Guesses, estimates, measure
 from generation.causes.classifier import Example, folds, train
 
-Json = dict[str, Any]
 Guess = tuple[int, Sequence[bool], Sequence[bool], Sequence[float]]  # post, truth, chosen, score
 
 

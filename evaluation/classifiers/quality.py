@@ -1,11 +1,8 @@
 """A classifier's held-out quality in words, for every place that shows its scores."""
 
-from typing import Any
-
+from annotation.documents import Json
 from evaluation.figures import percent, percent_interval
 from evaluation.training import TASKS
-
-Json = dict[str, Any]
 
 MEASURES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}
 

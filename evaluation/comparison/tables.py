@@ -1,8 +1,8 @@
 """A comparison's scores in the shapes of the paper's tables, with the published values beside them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
+from annotation.documents import Json
 from annotation.errors import counted
 from annotation.names import REFERENCE
 from evaluation.comparison.published import TABLES
@@ -10,8 +10,6 @@ from evaluation.comparison.spec import CHAT_METHODS, ComparisonSpec
 from evaluation.figures import MISSING, decimal, percent
 from evaluation.scoring.layout import columns_of
 from generation.models import Job
-
-Json = dict[str, Any]
 
 RATES = {
     "unparsed": "Failed parses",

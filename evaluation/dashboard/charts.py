@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from annotation.documents import Json
 from annotation.studies.spec import Criterion, StudySpec
 from evaluation.dashboard.drawing import Bar, Dot, Segment, dots, stacked_bars
 from evaluation.dashboard.layout import score_colour, score_legend
 from evaluation.dashboard.rendering import Chart
 from evaluation.dashboard.trace import NO_MAJORITY, trace_url
 
-Json = dict[str, Any]
 Link = Callable[..., str | None]
 
 OUTCOMES = [("First wins", "win"), ("Tie", "tie"), ("No majority", NO_MAJORITY), ("First loses", "loss")]

@@ -3,13 +3,12 @@
 from collections import Counter
 from typing import Any
 
+from annotation.documents import Json
 from annotation.models import Study
 from annotation.studies.spec import Criterion
 from evaluation.dashboard.trace import trace_url
 from evaluation.figures import decimal, percent
 from evaluation.tables import supporting_tables
-
-Json = dict[str, Any]
 
 HEAT_MAP_RATERS = 24
 

@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
-
-Arguments = ParamSpec("Arguments")
 
 _STEPS = LinearSegmentedColormap.from_list("steps", ["#f3f1e7", "#4cb3a1"])
 # By the name of the stylesheet's variable.
@@ -85,6 +83,6 @@ class Chart:
                 yield kind, buffer.getvalue()
 
 
-def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Chart]:
+def chart[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Chart]:
     """Puts the drawing off until its palette is known."""
     return lambda *args, **kwargs: Chart(partial(draw, *args, **kwargs))

@@ -27,7 +27,7 @@ class Trace(BaseModel):
     passed_over: bool = False
 
     @classmethod
-    def from_query(cls, query: QueryDict) -> "Trace":
+    def from_query(cls, query: QueryDict) -> Trace:
         return validated(cls, query.dict() | {name: query.getlist(name) for name in ("system", "rater")})
 
     def describe(self) -> str:

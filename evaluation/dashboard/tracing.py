@@ -58,4 +58,4 @@ def _shared_by(judgments: Judgments, rows: Rows, raters: list[str]) -> Codes:
     unit = rows.unit
     items, item = distinct(rows.item)
     spread = group_means(item, np.abs(rows.value - group_means(unit, rows.value)[unit]))
-    return items[np.argsort(-spread, kind="stable")]
+    return np.asarray(items[np.argsort(-spread, kind="stable")])

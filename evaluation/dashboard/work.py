@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from evaluation.stats.alpha import Level
 
 
-def results(study: Study, with_excluded: bool = False, level: "Level" = "ordinal") -> dict[str, Any]:
+def results(study: Study, with_excluded: bool = False, level: Level = "ordinal") -> dict[str, Any]:
     key = f"results-{with_excluded}-{level}"
     return cached_result(key, study, lambda: offload(_analyse, study, with_excluded, level))
 
@@ -41,7 +41,7 @@ def traced_items(study: Study, trace: Trace) -> list[str]:
     return offload(_trace, study, trace)
 
 
-def _analyse(study: Study, with_excluded: bool, level: "Level" = "ordinal") -> dict[str, Any]:
+def _analyse(study: Study, with_excluded: bool, level: Level = "ordinal") -> dict[str, Any]:
     from evaluation.analysis.stored import analyse_study
 
     return analyse_study(study, level, with_excluded).as_plain_data()

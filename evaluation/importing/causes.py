@@ -148,7 +148,7 @@ def draft_causes(columns: Columns, judgments: Judgments, stored: Mapping[int, st
         try:
             if (given := body(own, item)) is None:
                 continue
-        except (orjson.JSONDecodeError, TypeError):
+        except orjson.JSONDecodeError, TypeError:
             problems.append((row, "spans must be like [[0, 41], [88, 120]]"))
             continue
         except InputError as error:

@@ -64,7 +64,7 @@ def moment(cell: str) -> datetime | None:
     try:
         given = datetime.fromisoformat(cell)
         return given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -98,7 +98,7 @@ def draft_scores(columns: Columns, judgments: Judgments, kept: Codes, names: dic
             own, part = edges[start : start + AT_ONCE + 1], slice(start, start + AT_ONCE)
             chosen = order[own[0] : own[-1]]
             arrays = (rows.subject, rows.criterion, rows.value, rows.position, *sides)
-            made = list(map(as_row, *(array[chosen].tolist() for array in arrays)))
+            made = list(map(as_row, *(array[chosen].tolist() for array in arrays), strict=True))
             heads = zip(
                 unit[part].tolist(), rows.rater[firsts[part]].tolist(), firsts[part].tolist(), strict=True
             )

@@ -45,7 +45,7 @@ class ImportedStudy:
         )
 
 
-def checked_for(project: Project, table: Tidy, options: Options) -> tuple["Checked", Dataset | None]:
+def checked_for(project: Project, table: Tidy, options: Options) -> tuple[Checked, Dataset | None]:
     """With the existing dataset that the options name, if they do."""
     from evaluation.importing.checking import check  # the web process must not load SciPy
 
@@ -58,7 +58,7 @@ def checked_for(project: Project, table: Tidy, options: Options) -> tuple["Check
     return checked, dataset
 
 
-def _new_dataset(project: Project, name: str, checked: "Checked") -> Dataset:
+def _new_dataset(project: Project, name: str, checked: Checked) -> Dataset:
     taken = set(project.datasets.filter(ready=True).values_list("name", flat=True))
     names = (f"{name[: MAX_NAME - 10]} ({number})" if number > 1 else name for number in count(1))
     texts = checked.draft.contexts.values()

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
+from annotation.documents import Json
 from evaluation.figures import decimal, percent
-from evaluation.tables import Grid, Json, Names, estimated, grid, named
+from evaluation.tables import Grid, Names, estimated, grid, named
 
 LOW_ALPHA, HOLLOW = 0.2, "; but the raters hardly agree, so that says little"
 

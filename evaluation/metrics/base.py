@@ -45,7 +45,7 @@ class Column:
 def mean_at(index: int, scale: float = 1) -> Formula:
     """For counts that are a sum at `index` and the number of its terms after it."""
 
-    def mean(counts: "Values") -> "Values":
+    def mean(counts: Values) -> Values:
         from evaluation.stats.resampling import ratio
 
         return scale * ratio(counts[..., index], counts[..., index + 1])
@@ -60,7 +60,7 @@ def signature_of(parts: Mapping[str, Any]) -> str:
 @dataclass(frozen=True)
 class Measured:
     columns: list[Column]
-    counts: "Values"  # items by the scope's rows by counts. They add up over items
+    counts: Values  # items by the scope's rows by counts. They add up over items
     signature: str
     notes: list[str] = field(default_factory=list)
     scales: Mapping[str, str] = field(default_factory=dict)  # systems are compared only on the same scale
@@ -87,7 +87,7 @@ class Metric(Settings):
         return self.needs_references
 
     @abstractmethod
-    def measure(self, scope: "Scope") -> Measured: ...
+    def measure(self, scope: Scope) -> Measured: ...
 
     def signature(self, **method: Any) -> str:
         """`method` is whatever else, besides the settings, decides the values."""

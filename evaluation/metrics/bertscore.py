@@ -65,8 +65,8 @@ class BertScore(Metric):
     def reads_references(self) -> bool:
         return self.against != "context"
 
-    def measure(self, scope: "Scope") -> Measured:
-        def pairs(case: "Case", row: str, side: str) -> list[list[tuple[str, str]]]:
+    def measure(self, scope: Scope) -> Measured:
+        def pairs(case: Case, row: str, side: str) -> list[list[tuple[str, str]]]:
             """For each of the row's texts, its pairs with what it is compared to."""
             others = [case.context] if side == "context" else case.references * (row != REFERENCE)
             return [[(text.strip(), other.strip()) for other in others] for text in case.texts(row) if others]
@@ -88,7 +88,7 @@ class BertScore(Metric):
         )
         found = scope.progress.ask(self.title, f"bertscore|{self.layer}|{method}", questions, load)
 
-        def counts(case: "Case", row: str) -> Sequence[float]:
+        def counts(case: Case, row: str) -> Sequence[float]:
             numbers: list[float] = []
             for texts in (pairs(case, row, side) for side in sides):
                 for part, baseline in enumerate(BASELINES if self.rescale else (0, 0, 0)):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from evaluation.stats.basics import Values
 
 
-def _counts(pairs: Sequence[tuple["Case", list[str]]], systems: list[str], name: TokenizerName) -> "Values":
+def _counts(pairs: Sequence[tuple[Case, list[str]]], systems: list[str], name: TokenizerName) -> Values:
     from evaluation.stats.ngrams import bleu_counts
 
     outputs = [[tokenize(case.responses[system], name) for system in systems] for case, _ in pairs]
@@ -29,7 +29,7 @@ class Bleu(Metric):
 
     tokenize: Tokenizer = "normalized"
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         from evaluation.stats.ngrams import corpus_bleu, sentence_bleu
 
         counts = _counts([(case, case.references) for case in scope.cases], scope.systems, self.tokenize)
@@ -53,12 +53,12 @@ class SentenceBleu(Metric):
     order: int = Field(4, ge=1, le=4, title="Longest n-gram")
     smoothing: int = Field(1, ge=1, le=4, description="The number of the method in NLTK.")
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         import numpy as np
 
         from evaluation.stats.ngrams import sentence_bleu
 
-        def scores(pairs: Sequence[tuple["Case", list[str]]]) -> "Values":
+        def scores(pairs: Sequence[tuple[Case, list[str]]]) -> Values:
             return sentence_bleu(_counts(pairs, scope.systems, self.tokenize), self.order, self.smoothing)
 
         sizes = np.array([len(case.references) for case in scope.cases])

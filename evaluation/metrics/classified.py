@@ -30,7 +30,7 @@ def _choice(task: str, title: str) -> Any:
 class _Labeller:
     """A stored classifier's labels for some texts, each given with its context."""
 
-    def __init__(self, scope: "Scope", task: str, number: int | None) -> None:
+    def __init__(self, scope: Scope, task: str, number: int | None) -> None:
         assert scope.project
         self.scope, self.stored = scope, choose_model(scope.project, task, number)
         self.labels: list[str] = self.stored.job.result["labels"]
@@ -75,7 +75,7 @@ class EmotionAccuracy(Metric):
             raise InputError(f"{available.name} has no emotion column, which emotion accuracy needs.")
         return self.model_copy(update={"classifier": _chosen(available, Emotion.key, self.classifier).pk})
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         labeller, rows = _Labeller(scope, Emotion.key, self.classifier), scope.rows
         known = set(labeller.labels)
         others = Counter(case.emotion for case in scope.cases if case.emotion.casefold() not in known)
@@ -87,7 +87,7 @@ class EmotionAccuracy(Metric):
             )
         found = labeller.label(("", text) for case in scope.cases for row in rows for text in case.texts(row))
 
-        def counts(case: "Case", row: str) -> tuple[float, int]:
+        def counts(case: Case, row: str) -> tuple[float, int]:
             if (truth := case.emotion.casefold()) not in known:
                 return 0, 0
             return fmean([found.get(("", text)) == truth for text in case.texts(row)]), 1
@@ -129,7 +129,7 @@ class EpitomeLevels(Metric):
     def reads_references(self) -> bool:
         return True
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         chosen = {key: number for key, number in self.model_dump().items() if number}
         labellers = {key: _Labeller(scope, epitome_task(key), number) for key, number in chosen.items()}
         posts = {
@@ -141,7 +141,7 @@ class EpitomeLevels(Metric):
         ]
         found = [labeller.label(questions) for labeller in labellers.values()]
 
-        def counts(case: "Case", row: str) -> list[float]:
+        def counts(case: Case, row: str) -> list[float]:
             levels = ([int(own.get((posts[case.key], text), 0)) for text in case.texts(row)] for own in found)
             return [number for own in levels for number in (fmean(own), 1)]
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 ORDERS = (1, 2)
 
 
-def _pooled(index: int, counts: "Values") -> "Values":
+def _pooled(index: int, counts: Values) -> Values:
     return mean_at(index, 100)(counts).clip(max=100)  # a resample of shares can exceed its n-grams
 
 
@@ -25,7 +25,7 @@ class _Distinct(Metric):
         "n-grams", title="Divide by", description="Lee et al. use tokens."
     )
 
-    def _counts(self, scope: "Scope") -> "Values":
+    def _counts(self, scope: Scope) -> Values:
         """For each order: share of the pool, divisor, own ratio, and whether that is defined."""
         import numpy as np
 
@@ -47,7 +47,7 @@ class Distinct(_Distinct):
     title = "Distinct"
     summary = "Distinct-1 and 2, pooled over a system's responses."
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         columns = [
             Column(f"distinct{n}", f"Distinct-{n}", partial(_pooled, 4 * n - 4), each=mean_at(4 * n - 2, 100))
             for n in ORDERS
@@ -60,7 +60,7 @@ class ResponseDistinct(_Distinct):
     title = "Distinct per response"
     summary = "Distinct-1 and 2 within each response, averaged."
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         columns = [
             Column(f"response_distinct{n}", f"Distinct-{n} per response", mean_at(4 * n - 2, 100))
             for n in ORDERS

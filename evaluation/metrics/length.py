@@ -16,8 +16,8 @@ class Length(Metric):
 
     tokenize: Tokenizer = "normalized"
 
-    def measure(self, scope: "Scope") -> Measured:
-        def length(case: "Case", row: str) -> tuple[float, int]:
+    def measure(self, scope: Scope) -> Measured:
+        def length(case: Case, row: str) -> tuple[float, int]:
             return fmean([len(tokenize(text, self.tokenize)) for text in case.texts(row)]), 1
 
         column = Column("length", "Length", mean_at(0), better="", digits=1, limits=(0, inf))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from evaluation.stats.basics import Values
 
 
-def perplexity(counts: "Values") -> "Values":
+def perplexity(counts: Values) -> Values:
     """From summed loss and tokens: every token weighs the same, whichever reference it is in."""
     import numpy as np
 
@@ -39,7 +39,7 @@ class Perplexity(Metric):
             )
         return super().settled(available)
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         runs = {
             name: run
             for name in scope.systems
@@ -47,7 +47,7 @@ class Perplexity(Metric):
         }
         found = {name: self._losses(scope, name, run) for name, run in runs.items()}
 
-        def counts(case: "Case", row: str) -> list[float]:
+        def counts(case: Case, row: str) -> list[float]:
             own = [found[row][_question(case, text)] for text in case.references if row in found]
             return [sum(loss for loss, _ in own), sum(tokens for _, tokens in own)]
 
@@ -71,7 +71,7 @@ class Perplexity(Metric):
         column = Column(self.key, self.title, perplexity, better="lower", limits=(1, inf))
         return Measured([column], scope.counts(counts), signature, notes, scales)
 
-    def _losses(self, scope: "Scope", name: str, run: dict[str, Any]) -> Answers:
+    def _losses(self, scope: Scope, name: str, run: dict[str, Any]) -> Answers:
         kind = METHODS[run["method"]]
         method = kind.model_validate(settings_for(kind, run))
 
@@ -98,5 +98,5 @@ class Perplexity(Metric):
         return scope.progress.ask(f"Perplexity of {name}", signature, questions, load)
 
 
-def _question(case: "Case", reference: str) -> Question:
+def _question(case: Case, reference: str) -> Question:
     return case.key, case.context, case.situation, reference

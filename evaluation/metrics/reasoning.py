@@ -36,7 +36,7 @@ def word_f1(text: str, reference: str) -> float:
     return 200 * (own & theirs).total() / max(own.total() + theirs.total(), 1)
 
 
-def _in_words(case: "Case") -> "Case":
+def _in_words(case: Case) -> Case:
     """The semicolons between phrases would match in any two lists."""
     responses = {name: " ".join(words(text)) for name, text in case.responses.items()}
     return replace(
@@ -44,7 +44,7 @@ def _in_words(case: "Case") -> "Case":
     )
 
 
-def _within(places: slice, formula: Formula, counts: "Values") -> "Values":
+def _within(places: slice, formula: Formula, counts: Values) -> Values:
     return formula(counts[..., places])
 
 
@@ -72,7 +72,7 @@ class Reasoning(Metric):
     def _bertscore(self) -> BertScore:
         return BertScore(model=self.model, layer=self.layer, against="reference")
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         import numpy as np
 
         assert scope.project
@@ -91,10 +91,10 @@ class Reasoning(Metric):
         )
         inferred = infer(knowledge, scope.project, queries, scope.progress)
 
-        def informative(case: "Case", relation: str) -> list[str]:
+        def informative(case: Case, relation: str) -> list[str]:
             return [text for text in case.references if inferred[text, relation]]
 
-        def best_f1(case: "Case", row: str) -> tuple[float, int]:
+        def best_f1(case: Case, row: str) -> tuple[float, int]:
             return max(word_f1(case.responses[row], reference) for reference in case.references), 1
 
         columns: list[Column] = []

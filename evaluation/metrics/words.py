@@ -21,7 +21,7 @@ MAX_SHOWN = 30
 Rates = Callable[["Case", str], Sequence[float | None] | None]  # for each of a lexicon's categories
 
 
-def merged(case: "Case", row: str) -> str:
+def merged(case: Case, row: str) -> str:
     """Lee et al. rate a post's references as one text."""
     return " ".join(case.texts(row))
 
@@ -54,7 +54,7 @@ class WordCategories(Metric):
             )
         return list(dict.fromkeys(known[header_key(name)] for name in asked))
 
-    def measure(self, scope: "Scope") -> Measured:
+    def measure(self, scope: Scope) -> Measured:
         lexicon = scope.lexicon
         assert lexicon
         chosen = self.chosen(lexicon)
@@ -73,7 +73,7 @@ class WordCategories(Metric):
                 "or has it with another text. Run LIWC on the current responses."
             )
 
-        def counts(case: "Case", row: str) -> list[float]:
+        def counts(case: Case, row: str) -> list[float]:
             found = rates(case, row) or []
             return [number for place in places for number in (found[place] or 0, found[place] is not None)]
 
@@ -98,7 +98,7 @@ def _from_dictionary(lexicon: Lexicon) -> Rates:
         terms = [phrase, *(f"{phrase[:end]}*" for end in ends)]
         return next((lexicon.terms[term] for term in terms if term in lexicon.terms), None)
 
-    def rates(case: "Case", row: str) -> Sequence[float]:
+    def rates(case: Case, row: str) -> Sequence[float]:
         own, start = words(merged(case, row)), 0
         found: Counter[str] = Counter()
         while start < len(own):
@@ -112,7 +112,7 @@ def _from_dictionary(lexicon: Lexicon) -> Rates:
     return rates
 
 
-def _from_liwc(lexicon: Lexicon, scope: "Scope") -> Rates:
+def _from_liwc(lexicon: Lexicon, scope: Scope) -> Rates:
     """A row is found by its text if the file has the texts, and otherwise by its item and system."""
 
     def spaced(text: str) -> str:
@@ -129,7 +129,7 @@ def _from_liwc(lexicon: Lexicon, scope: "Scope") -> Rates:
     else:
         found = {spaced(cells[matches.index(max(matches))]): rates for cells, rates in lexicon.rated if cells}
 
-    def rates(case: "Case", row: str) -> Sequence[float | None] | None:
+    def rates(case: Case, row: str) -> Sequence[float | None] | None:
         if not (text := spaced(merged(case, row))):  # LIWC may leave an empty text out
             return [0.0] * len(lexicon.categories)
         return found.get(text if has_texts else f"{case.key}\n{name_key(row)}")

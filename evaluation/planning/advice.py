@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import asdict, astuple
 from itertools import count, takewhile
-from typing import Any
 
 import numpy as np
 
+from annotation.documents import Json
 from annotation.errors import InputError, counted, validated
 from annotation.protocols import get_protocol
 from annotation.studies.spec import MOST_SUPPORTIVE
@@ -18,8 +18,6 @@ from evaluation.planning.designs import Option
 from evaluation.planning.question import MAX_ITEMS, Question
 from evaluation.stats.basics import MIN_ITEMS
 from evaluation.stats.power import Variances
-
-Json = dict[str, Any]
 
 ENOUGH_RATERS = 6  # for a pilot's variance by rater to be believed when it is small
 USUAL_ITEMS = 1000  # at most, in advice on how many raters to have

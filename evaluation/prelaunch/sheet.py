@@ -38,7 +38,7 @@ class Sheet:
     texts: dict[str, dict[int, str]]  # by system and item
 
     @classmethod
-    def of(cls, dataset: Dataset, systems: Sequence[str], ids: Sequence[int]) -> "Sheet":
+    def of(cls, dataset: Dataset, systems: Sequence[str], ids: Sequence[int]) -> Sheet:
         names = {pk: name for name, pk in system_ids(dataset, systems).items()}
         items, texts = dict[int, Item](), defaultdict[int, dict[int, str]](dict)
         for part in in_parts(ids):

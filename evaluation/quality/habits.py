@@ -10,14 +10,13 @@ from django.db.models import QuerySet
 from scipy import special
 
 from annotation.bulk import json_text
+from annotation.documents import Json
 from annotation.models import Judgment, Study
 from annotation.names import TIE
 from annotation.protocols import get_protocol
 from annotation.protocols.base import ORDINALS, Screen
 from annotation.studies.spec import MOST_SUPPORTIVE, StudySpec
 from evaluation.analysis.keeping import MOST_AGAIN, Changes, Keeper
-
-Json = dict[str, Any]
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """One row for each rater: time, checks, habits, and how they stand among the others."""
 
 from statistics import fmean, median
-from typing import Any
 
 import numpy as np
 
+from annotation.documents import Json
 from annotation.models import Rater, Study
 from annotation.raters.checks import ATTENTION, KNOWN_ANSWER, REPEAT, judge_checks
 from annotation.studies.progress import raters_with_progress
@@ -13,8 +13,6 @@ from evaluation.analysis.agreement import answers_to
 from evaluation.analysis.refreshing import study_judgments
 from evaluation.quality.habits import Habits, raters_habits
 from evaluation.stats.alpha import leave_one_out
-
-Json = dict[str, Any]
 
 ENOUGH = 8  # answers, before a habit is flagged
 FAST = 1 / 3  # of the raters' median time

@@ -32,7 +32,7 @@ class Pseudonyms:
     names: dict[str, str]
 
     @classmethod
-    def of(cls, study: Study) -> "Pseudonyms":
+    def of(cls, study: Study) -> Pseudonyms:
         own = list(study.raters.values_list("name", flat=True))
         ordered = in_natural_order(np.zeros(0, dtype=int), own)[1]
         return cls(study, {name: f"rater-{number}" for number, name in enumerate(ordered, 1)})

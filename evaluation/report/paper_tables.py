@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from annotation.documents import Json
 from annotation.studies.spec import StudySpec
 from evaluation.dashboard.layout import contrasts_of, side_by_side
 from evaluation.figures import MISSING, confidence, decimal, p_value
-from evaluation.tables import Bold, Grid, Json, estimated, grid, named
+from evaluation.tables import Bold, Grid, estimated, grid, named
 
 
 def _highest_in_bold(values: Sequence[float | None], digits: int) -> list[str]:

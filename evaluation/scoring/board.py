@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
+from annotation.documents import Json
 from annotation.names import REFERENCE
 from evaluation.metrics.base import Column
 from evaluation.metrics.scope import Scope
@@ -16,8 +16,6 @@ from evaluation.stats.basics import SIGNIFICANCE, Values
 from evaluation.stats.family import holm
 from evaluation.stats.ranking import Entry, difference, swap_p
 from evaluation.stats.resampling import half_sums, resampled_sums
-
-Json = dict[str, Any]
 
 RESAMPLES = 1000
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import combinations, repeat
-from typing import Any
 
 import numpy as np
 
 from annotation.bulk import in_parts
+from annotation.documents import Json
 from annotation.models import Item, Study
 from annotation.studies.progress import is_running
 from evaluation.analysis.judgments import Judgments
@@ -17,8 +17,6 @@ from evaluation.scoring.jobs import response_values
 from evaluation.stats.basics import MIN_ITEMS, Codes, Values, combine, group_means
 from evaluation.stats.correlation import spearman
 from generation.models import Job
-
-Json = dict[str, Any]
 
 
 def correlations(pk: int, study: Study) -> Json:

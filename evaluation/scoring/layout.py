@@ -1,15 +1,13 @@
 """A leaderboard arranged for reading, on a page or in a terminal."""
 
 from collections import defaultdict
-from typing import Any
 
+from annotation.documents import Json
 from evaluation.classifiers.quality import quality_line
 from evaluation.figures import decimal, interval
 from evaluation.metrics import METRICS
 from evaluation.metrics.words import WordCategories
 from evaluation.training import TASKS
-
-Json = dict[str, Any]
 
 DIRECTIONS = {
     "higher": ("↑", "Higher is better."),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from annotation.corpus.turns import turns
+from annotation.documents import Json
 from annotation.files.writing import Export
 from annotation.names import REFERENCE
 from evaluation.metrics.scope import Case
@@ -13,8 +14,6 @@ from evaluation.metrics.words import merged
 from evaluation.scoring.jobs import cases_of, response_values
 from evaluation.stats.basics import Values
 from generation.models import Job
-
-Json = dict[str, Any]
 
 
 def rows_of(board: Json) -> list[str]:

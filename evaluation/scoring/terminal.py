@@ -1,14 +1,12 @@
 """A leaderboard as plain text."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from annotation.documents import Json
 from annotation.errors import counted
 from evaluation.figures import decimal, interval, labelled, p_value
 from evaluation.scoring.layout import columns_of, metrics_of, table_rows
 from evaluation.terminal import text_table
-
-Json = dict[str, Any]
 
 COLUMNS = 3  # in one table
 

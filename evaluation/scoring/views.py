@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -8,6 +7,7 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from annotation.access import dataset_for, signed_in
+from annotation.documents import Json
 from annotation.forms import errors_into
 from annotation.forms.files import on_disk
 from annotation.models import Dataset
@@ -22,8 +22,6 @@ from generation.jobs.tasks import enqueue
 from generation.jobs.views import job_for
 from generation.models import Job
 from generation.models.jobs import ACTIVE
-
-Json = dict[str, Any]
 
 ITEMS_PER_PAGE = 10
 EARLIER = 10

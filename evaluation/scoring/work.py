@@ -1,8 +1,8 @@
 """The leaderboard pages' heavy steps. They import late, since only a helper process runs them."""
 
 from pathlib import Path
-from typing import Any
 
+from annotation.documents import Json
 from annotation.files.writing import Export
 from annotation.models import Dataset, Study
 from annotation.offload import offload
@@ -11,8 +11,6 @@ from evaluation.metrics.lexicons import read_lexicon
 from evaluation.scoring.datasets import create_scoring_job, lexicon_of
 from evaluation.scoring.spec import ScoringSpec
 from generation.models import Job
-
-Json = dict[str, Any]
 
 
 def start(

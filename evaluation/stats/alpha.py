@@ -47,7 +47,7 @@ class Coincidences:
     @classmethod
     def build(
         cls, level: Level, domain: Values, totals: Any, group: Codes, x: Codes, y: Codes, weight: Values
-    ) -> "Coincidences":
+    ) -> Coincidences:
         """`weight` is what the two different values `x` and `y` add to the coincidences of `group`."""
         keys, pair = np.unique(np.minimum(x, y) * len(domain) + np.maximum(x, y), return_inverse=True)
         disagreements = sparse.csr_array((weight, (group, pair)), shape=(totals.shape[0], len(keys)))

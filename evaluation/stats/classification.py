@@ -17,7 +17,8 @@ class Quality:
 
 def quality(group: Codes, truth: Codes, predicted: Codes, labels: int) -> Quality:
     counts = np.zeros((group.max() + 1, 3, labels))
-    for kind, (label, amount) in enumerate([(truth, truth == predicted), (truth, 1), (predicted, 1)]):
+    every = np.ones(len(truth), bool)
+    for kind, (label, amount) in enumerate([(truth, truth == predicted), (truth, every), (predicted, every)]):
         np.add.at(counts[:, kind], (group, label), amount)
     hits, true, chosen = resampled_sums(counts).transpose(1, 0, 2)
     f1 = ratio(2 * hits, true + chosen)

@@ -38,7 +38,7 @@ class Crossed:
     within_item: float = 0.0  # the variance of one item's values; 0 if no item has two
     within_rater: float = 0.0
 
-    def tested(self, variance: float, df: float, **parts: float) -> "Crossed":
+    def tested(self, variance: float, df: float, **parts: float) -> Crossed:
         """With the test that this variance of the estimate gives."""
         assert self.estimate is not None
         t = self.estimate / (error := variance**0.5)

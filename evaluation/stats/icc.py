@@ -31,7 +31,7 @@ def intraclass(values: Values, unit: Codes, rater: Codes) -> Icc:
     if n == units * raters:
         of_raters = units * np.sum((group_means(rater, values) - values.mean()) ** 2)
         error = (within - of_raters) / ((units - 1) * (raters - 1))
-        model, k, offsets = "ICC(2)", float(raters), (of_raters / (raters - 1) - error) / units
+        model, k, offsets = "ICC(2)", float(raters), float(of_raters / (raters - 1) - error) / units
     else:
         model, k, offsets = "ICC(1)", (n - np.sum(sizes**2) / n) / (units - 1), 0.0
         error = within / (n - units)

@@ -48,7 +48,7 @@ class Powered:
 def _yekutieli(p: Values) -> Values:
     order, ranks = np.argsort(p), np.arange(1, len(p) + 1)
     scaled = p[order] * len(p) * np.sum(1 / ranks) / ranks
-    return np.minimum(1, np.minimum.accumulate(scaled[::-1])[::-1])[np.argsort(order)]
+    return np.asarray(np.minimum(1, np.minimum.accumulate(scaled[::-1])[::-1])[np.argsort(order)])
 
 
 def _lead(values: Values, judged: Values, unit: Codes, nominal: bool) -> Values:

@@ -57,7 +57,7 @@ def _bleu(counts: Values, precisions: Values) -> Values:
     length, wanted = counts[..., LENGTH], counts[..., REFERENCE_LENGTH]
     brevity = np.exp(np.minimum(0, 1 - wanted / np.maximum(length, 1)))
     score = 100 * brevity * precisions.prod(-1) ** (1 / precisions.shape[-1])
-    return np.where(wanted > 0, np.where(counts[..., HITS] > 0, score, 0), np.nan)
+    return np.asarray(np.where(wanted > 0, np.where(counts[..., HITS] > 0, score, 0), np.nan))
 
 
 def corpus_bleu(counts: Values, order: int) -> Values:

@@ -17,7 +17,7 @@ class TTest:
     reason: str | None = None
 
     @classmethod
-    def of(cls, estimate: float, error: float, df: int) -> "TTest":
+    def of(cls, estimate: float, error: float, df: int) -> TTest:
         if error == 0:
             return cls(reason="no variation")
         return cls(estimate / error, df, t_p_value(estimate / error, df), t_interval(estimate, error, df))

@@ -22,7 +22,7 @@ class Variances:
     noise: float
 
     @classmethod
-    def of(cls, test: Crossed) -> "Variances":
+    def of(cls, test: Crossed) -> Variances:
         """Where no item has two raters, all noise counts as the items', which understates what more gain."""
         noise = max(0.0, test.within_item - (test.rater_variance or 0))
         return cls(max(0.0, test.within_rater - noise), test.rater_variance or 0, noise)

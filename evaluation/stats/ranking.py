@@ -27,7 +27,7 @@ class Entry:
     spread: float = 0.0  # the standard deviation between runs
 
     @classmethod
-    def of_runs(cls, runs: Sequence[Values]) -> "Entry":
+    def of_runs(cls, runs: Sequence[Values]) -> Entry:
         spread = np.std([run[0] for run in runs], ddof=1) if len(runs) > 1 else 0.0
         return cls(np.mean(runs, axis=0), len(runs), float(spread))
 
@@ -35,7 +35,7 @@ class Entry:
     def value(self) -> float | None:
         return None if np.isnan(self.draws[0]) else float(self.draws[0])
 
-    def distance_to(self, target: "Entry") -> "Entry":
+    def distance_to(self, target: Entry) -> Entry:
         return replace(self, draws=abs(self.draws - target.draws))
 
     def interval(self, items: int, limits: Interval = (-np.inf, np.inf)) -> Interval | None:

@@ -98,7 +98,7 @@ def retrieve(
     return examples
 
 
-def _embeddings(texts: list[str], settings: Retrieval, progress: Progress) -> "NDArray[Any]":
+def _embeddings(texts: list[str], settings: Retrieval, progress: Progress) -> NDArray[Any]:
     import numpy as np
 
     def load() -> Answerer:

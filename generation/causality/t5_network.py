@@ -102,7 +102,7 @@ class Network(nn.Module):  # type: ignore[misc]
             tokens = padded(rows, self.tokenizer.pad_token_id, self.t5.device)
             states.append(encoder(**tokens).last_hidden_state)
             masks.append(tokens["attention_mask"])
-        emotions = self.emotion(torch.cat(list(map(masked_mean, states[:2], masks[:2])), -1))
+        emotions = self.emotion(torch.cat(list(map(masked_mean, states[:2], masks[:2], strict=True)), -1))
         fused = BaseModelOutput(last_hidden_state=self.fusion(torch.cat(states, 1)))
         return {"encoder_outputs": fused, "attention_mask": torch.cat(masks, 1)}, emotions
 

@@ -140,7 +140,7 @@ def training_requests(dataset: Dataset, recipe: T5Recipe) -> Requests:
     return recipe.requests_for(_queries(recipe, train + held)) if isinstance(recipe, Knowledge) else {}
 
 
-def _exchanges(attempt: Attempt, recipe: T5Recipe, rows: Sequence[Row]) -> list["Exchange"]:
+def _exchanges(attempt: Attempt, recipe: T5Recipe, rows: Sequence[Row]) -> list[Exchange]:
     from generation.causality.t5_network import Exchange
 
     inferred = Inferred()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -14,8 +14,6 @@ from annotation.models import Dataset, Decision, Item, Project
 from generation.jobs.attempt import Attempt
 from generation.jobs.creating import create_job
 from generation.models import Detector, Job, Prediction
-
-Key = TypeVar("Key")
 
 BATCH = 500
 
@@ -52,7 +50,7 @@ def create_tagging_job(dataset: Dataset) -> Job:
     return create_job(dataset.project, Job.Queue.CPU, dataset=dataset, kind="tag", **fields)
 
 
-def predict(detector: Detector, posts: Mapping[Key, str]) -> dict[Key, list[Span]]:
+def predict[Key](detector: Detector, posts: Mapping[Key, str]) -> dict[Key, list[Span]]:
     """Each post's cause sentences."""
     from generation.causes.classifier import Classifier
 

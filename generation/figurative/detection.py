@@ -44,7 +44,7 @@ class Detection(Settings):
         number = None if self.detector_model else choose_model(project, TASK, self.detector_number).pk
         return self.model_copy(update={"detector_number": number})
 
-    def detection(self) -> "Detection":
+    def detection(self) -> Detection:
         """Without the fields of a class that extends this one."""
         return Detection(detector_model=self.detector_model, detector_number=self.detector_number)
 

@@ -123,7 +123,7 @@ def perform(job: Job) -> None:
         import_string(settings.JOB_KINDS[job.kind])(attempt)
     except SupersededError:
         pass
-    except (OperationalError, InterfaceError):  # the database may be back for the next attempt
+    except OperationalError, InterfaceError:  # the database may be back for the next attempt
         raise
     except Exception as error:
         if not (cause := known_cause(error)):

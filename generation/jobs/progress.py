@@ -7,15 +7,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
 from annotation.errors import InputError, quoted
 from generation.locations import Located, locate
-
-Thing = TypeVar("Thing")
-Result = TypeVar("Result")
 
 Question = tuple[str, ...]  # all the text that a model reads for one answer
 Answers = dict[Question, Any]  # each is plain data
@@ -64,7 +61,7 @@ class Progress(ABC):
         gained, spent = done - self._done_before, self._reported - self._began
         return {"done": done, "seconds_left": (self._total - done) * spent / gained if gained > 0 else None}
 
-    def within_memory(self, wanted: int, work: Callable[[int], Result]) -> Result:
+    def within_memory[Result](self, wanted: int, work: Callable[[int], Result]) -> Result:
         """Calls `work(batch size)`. When memory runs out it is called again with half, which then stays."""
         while True:
             if (size := max(1, wanted >> self.halvings)) != self._batch:
@@ -83,7 +80,7 @@ class Progress(ABC):
             self.halvings += 1
             self.log(f"Memory ran out with a batch of {size}. Going on with {size // 2}.")
 
-    def batches(
+    def batches[Thing, Result](
         self, things: Sequence[Thing], wanted: int, work: Callable[[Sequence[Thing]], Result]
     ) -> Iterator[tuple[Sequence[Thing], Result]]:
         start = 0

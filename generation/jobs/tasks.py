@@ -48,7 +48,7 @@ def enqueue(job: Job) -> Job:
     """Call it once the job's row is committed."""
     try:
         _send(job)
-    except (OperationalError, OSError):
+    except OperationalError, OSError:
         states.write_log(job.pk, UNREACHABLE)
     return job
 

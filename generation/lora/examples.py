@@ -41,14 +41,14 @@ class Example:
     lost_causes: bool
     cut_off: bool  # then it has no end token, since the reply did not end there
     has_figure: bool
-    exchange: "Exchange"
+    exchange: Exchange
 
 
 def recipe_of(job: Job) -> LoraPlain:
     return LORA_RECIPES[job.spec["method"]].model_validate(job.spec["settings"])
 
 
-def build_examples(attempt: Attempt, prompter: "Prompter") -> list[Example]:
+def build_examples(attempt: Attempt, prompter: Prompter) -> list[Example]:
     """Replies that have no figurative tags yet get them first."""
     job, recipe, data = attempt.job, recipe_of(attempt.job), job_data(attempt.job)
     assert job.dataset

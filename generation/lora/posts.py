@@ -25,7 +25,7 @@ class Sentence:
     def tagged(self) -> str:
         return with_tags(self.text, ((start, end, [CAUSE]) for start, end in self.causes))
 
-    def without_start(self, cut: int) -> "Sentence":
+    def without_start(self, cut: int) -> Sentence:
         causes = [(max(start - cut, 0), end - cut) for start, end in self.causes if end > cut]
         return replace(self, text=self.text[cut:], causes=causes)
 
@@ -53,8 +53,8 @@ def _as_turns(sentences: Iterable[Sentence]) -> list[Turn]:
 
 
 def post_prompt(
-    prompter: "Prompter", instruction: str, sentences: Sequence[Sentence], most: int
-) -> tuple["Prompt", bool]:
+    prompter: Prompter, instruction: str, sentences: Sequence[Sentence], most: int
+) -> tuple[Prompt, bool]:
     """A prompt of at most so many tokens, and whether a cause had to go.
 
     Sentences are dropped from the start, the causes after all others. The last one left loses its own start.
@@ -70,7 +70,7 @@ def post_prompt(
             return [sentences[n] for n in sorted(order[step:])]
         return [last.without_start(step - len(order) + 1)]
 
-    def prompt(step: int) -> "Prompt":
+    def prompt(step: int) -> Prompt:
         return prompter.whole_prompt(instruction, _as_turns(kept(step)))
 
     steps = range(len(order) + len(last.text.rstrip()) - 1)

@@ -49,7 +49,7 @@ class FewShot(Retrieval, ChatModel, Method):
         references_in(dataset, TRAIN)
         return self
 
-    def load(self, dataset: Dataset, progress: Progress) -> "Prompted":
+    def load(self, dataset: Dataset, progress: Progress) -> Prompted:
         return Prompted(self, dataset, progress)
 
     def queries(self, one: Input, examples: Sequence[Example]) -> list[Query]:

@@ -44,7 +44,7 @@ class LocalGenerator(Generator):
         self.provenance = {"revision": source.revision, "vocabulary": self.model.vocabulary}
 
     @abstractmethod
-    def prompt(self, one: Input, reserve: int) -> tuple["Prompt", dict[str, Any]]:
+    def prompt(self, one: Input, reserve: int) -> tuple[Prompt, dict[str, Any]]:
         """With room for `reserve` more tokens; and what to record about it."""
 
     def generate(self, inputs: Sequence[Input], seed: int) -> Iterator[list[Output]]:

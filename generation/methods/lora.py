@@ -118,7 +118,7 @@ class _Loaded(LocalGenerator):
             found = self.settings.causes_of(self.dataset, self.contexts, self.recipe.seed)
             self.causes = {key: union(by_reply) for key, by_reply in found.items()}
 
-    def prompt(self, one: Input, reserve: int) -> tuple["Prompt", dict[str, Any]]:
+    def prompt(self, one: Input, reserve: int) -> tuple[Prompt, dict[str, Any]]:
         causes = (self.causes or {}).get(one.key, [])
         sentences = sentences_of(self.contexts[one.key], self.dataset.kind, causes)
         most = min(self.recipe.prompt_tokens, self.model.context - reserve)

@@ -45,5 +45,5 @@ class _Loaded(LocalGenerator):
         self.instruction = settings.instruction
         self.writes_tags = bool(TAG_LIKE.search(settings.instruction))
 
-    def prompt(self, one: Input, reserve: int) -> tuple["Prompt", dict[str, Any]]:
+    def prompt(self, one: Input, reserve: int) -> tuple[Prompt, dict[str, Any]]:
         return self.model.prompt(self.instruction, one.turns, reserve), {}

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from annotation.corpus.layouts import read_corpus_table
 from annotation.corpus.parsing import ROLES, parse_corpus
+from annotation.documents import Json
 from annotation.errors import InputError, quoted, validated
 from annotation.files.writing import Export
 from annotation.management import options
@@ -22,8 +23,6 @@ from evaluation.scoring.work import judged_studies
 from generation.management.foreground import add_queue, queue_of, run_to_end
 from generation.management.terminal import terminal
 from generation.models import Job
-
-Json = dict[str, Any]
 
 
 def _metrics(text: str) -> list[str]:
