@@ -36,17 +36,17 @@ bench: .venv/installed-dev
 lock:
 	$(BIN)/python -m pip freeze --exclude-editable | sed -E 's/\+.*//; /^(nvidia|cuda|triton)/d' > constraints.txt
 
-$(BIN)/python:
+.venv/pyvenv.cfg: .python-version
 	@command -v $(PYTHON) >/dev/null || { echo '$(PYTHON) is needed. Install it, or give its path: make run PYTHON=PATH'; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv. The first time takes a few minutes."
 	$(INSTALL) '.[models]'
 	@$(COMPILE)
 	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed-dev: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv, with the test tools. The first time takes a few minutes."
 	$(INSTALL) '.[models,dev]'
 	@$(COMPILE)

@@ -120,7 +120,7 @@ class Peer(Tool):
     def install(cls) -> None:
         uv, target = [sys.executable, "-m", "uv", "--quiet"], str(cls.environment())
         if not cls.environment().exists():
-            subprocess.run([*uv, "venv", "--python", "3.12", target], check=True)
+            subprocess.run([*uv, "venv", "--python", sys.executable, target], check=True)
         options = ["--compile-bytecode", "--python", target]
         subprocess.run([*uv, "pip", "install", *options, *cls.requirements], check=True)
 
