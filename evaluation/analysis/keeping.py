@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import orjson
 from django.db.models import Max
 
-from annotation.bulk import as_json
 from annotation.models import Assignment, Judgment, Study
 from annotation.snapshot import snapshot
 
@@ -36,7 +36,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class _Moment:
-    design: str  # all that an export says of the study itself
+    design: bytes  # all that an export says of the study itself
     raters: dict[int, tuple[str, int]]  # each one's name and count of changes
     last: int  # the id of the newest judgment of any study
 
@@ -44,7 +44,7 @@ class _Moment:
     def of(cls, study: Study) -> _Moment:
         raters = study.raters.values_list("pk", "name", "changes")
         return cls(
-            as_json([study.settings, study.stopped_at]),
+            orjson.dumps([study.settings, study.stopped_at], option=orjson.OPT_SORT_KEYS),
             {pk: (name, changes) for pk, name, changes in raters},
             Judgment.objects.aggregate(last=Max("pk", default=0))["last"],
         )
