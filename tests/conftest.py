@@ -75,3 +75,8 @@ def as_json(command):
         raise AssertionError(f"{constant} in JSON")
 
     return lambda *arguments: json.loads(command(*arguments, "--format", "json"), parse_constant=refuse)
+
+
+@pytest.fixture
+def analyze(as_json, tmp_path):
+    return lambda rows, *options: as_json("analyze", write_csv(tmp_path / "judgments.csv", rows), *options)

@@ -12,6 +12,7 @@ from annotation.names import MAX_NAME
 from annotation.studies.spec import ImportedSpec, StudySpec
 
 IMPORTING = "importing"  # the state of a study that is still being written
+LAUNCHED = "A study cannot be changed once it is launched."
 
 
 class FinishedStudies(models.Manager["Study"]):
@@ -58,6 +59,11 @@ class Study(models.Model):
     def require_own(self, what: str) -> None:
         if self.imported:
             raise InputError(f"{quoted(self.name)} holds judgments made elsewhere, so it has no {what}.")
+
+    def require_draft(self) -> None:
+        self.require_own("design to edit")
+        if self.state != self.State.DRAFT:
+            raise InputError(LAUNCHED)
 
     @property
     def caveats(self) -> dict[str, list[str]]:

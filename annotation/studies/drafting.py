@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from annotation.corpus.selecting import select_items
 from annotation.errors import InputError, listed, quoted
 from annotation.models import Dataset, Rater, Study
+from annotation.models.studies import LAUNCHED
 from annotation.names import numbered_raters
 from annotation.projects import member_ids
 from annotation.protocols import PROTOCOLS, get_protocol
@@ -120,7 +121,7 @@ def _check_rounds(spec: StudySpec) -> None:
 def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) -> Study:
     """Create a draft, or change one. Raters who stay keep their links."""
     if study:
-        study.require_own("design to edit")
+        study.require_draft()
     spec = complete(spec)
     select_items(dataset, spec, spec.systems)
     dataset.require_contexts("to show raters")
@@ -137,7 +138,7 @@ def save_draft(dataset: Dataset, spec: StudySpec, study: Study | None = None) ->
             elif Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(**fields):
                 study.refresh_from_db()
             else:
-                raise InputError("A study cannot be changed once it is launched.")
+                raise InputError(LAUNCHED)
             study.raters.exclude(name__in=spec.raters).delete()
             known = set(study.raters.values_list("name", flat=True))
             users = member_ids(dataset.project_id)

@@ -34,13 +34,13 @@ def new(request: HttpRequest, pk: int) -> HttpResponse:
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
-    study.require_own("design to edit")
+    study.require_draft()
     return _form_page(request, study.dataset, study.spec, study)
 
 
 def crowd(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk, WRITERS)
-    study.require_own("crowd")
+    study.require_draft()
     form = CrowdForm(study, request.POST or None)
     if form.is_valid():
         with errors_into(form):

@@ -112,8 +112,7 @@ def apply_fix(study: Study, kind: str) -> str:
     """Returns what was done, or nothing if the draft has no such finding."""
     if kind not in KINDS:
         raise InputError(f"There is no fix {quoted(kind)}. The fixes are {listed(KINDS)}.")
-    if study.state != Study.State.DRAFT:
-        raise InputError("A study cannot be changed once it is launched.")
+    study.require_draft()
     if not (found := [one for one in findings(study.dataset, study.spec) if one.kind == kind]):
         return ""
     if kind in LEFT_OUT:

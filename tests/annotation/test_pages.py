@@ -127,6 +127,12 @@ def test_saving_a_draft_unchanged_changes_nothing(researcher, dataset, protocol)
     assert (Study.objects.get().settings, study.raters.get().token) == (study.settings, token)
 
 
+@pytest.mark.parametrize("form", ["edit", "crowd"])
+def test_a_launched_study_shows_no_form_that_could_not_be_saved(researcher, dataset, form):
+    page = researcher.get(f"/studies/{make_study(dataset).pk}/{form}/")
+    assert page.status_code == 400 and "cannot be changed once it is launched" in page.text
+
+
 def test_a_refused_form_keeps_what_was_typed(researcher, dataset):
     url = f"/datasets/{dataset.pk}/new-study/?protocol=ab"
     page = researcher.post(url, filled(researcher.get(url)) | {"systems": ["sysA"], "name": "my typing"}).text

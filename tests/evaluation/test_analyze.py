@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from annotation.raters import seats
 from annotation.studies import lifecycle
-from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of, write_csv
+from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of
 
 RATINGS = ["item_id", "rater", "system", "criterion", "score"]
 CHOICES = ["item_id", "rater", "system_a", "system_b", "criterion", "winner"]
@@ -23,11 +23,6 @@ def scores(criterion="empathy", **systems):
         for rater, group in enumerate(text.split())
         for item, digit in enumerate(group)
     ]
-
-
-@pytest.fixture
-def analyze(as_json, tmp_path):
-    return lambda rows, *options: as_json("analyze", write_csv(tmp_path / "judgments.csv", rows), *options)
 
 
 def test_the_worked_comparison(analyze):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from tests.evaluation.test_analyze import CHOICES, RATINGS, analyze, near, scores  # noqa: F401
+from tests.evaluation.test_analyze import CHOICES, RATINGS, near, scores
 from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of, write_csv
 
 
@@ -38,13 +38,13 @@ def test_a_wide_file_in_which_each_response_was_rated_once(as_json, public_data)
     )
 
 
-def test_a_wide_file_gives_the_numbers_of_the_long_one(analyze):  # noqa: F811
+def test_a_wide_file_gives_the_numbers_of_the_long_one(analyze):
     long = scores("overall", A="545354 444253 534343", B="323343 343242 433441")
     wide = [[a[0], a[1], a[4], b[4]] for a, b in zip(long[:18], long[18:], strict=True)]
     assert analyze([["Item", "Rater", "Score A", "rating_B"], *wide]) == analyze([RATINGS, *long])
 
 
-def test_lenient_raters_of_one_system_are_not_taken_for_a_difference(analyze):  # noqa: F811
+def test_lenient_raters_of_one_system_are_not_taken_for_a_difference(analyze):
     levels = {"A": [4, 4, 2], "B": [3, 1, 3]}
     rows = [
         [n, f"{s}{n % 3}", s, "empathy", own[n % 3] + n % 2] for s, own in levels.items() for n in range(120)
@@ -64,13 +64,13 @@ def test_lenient_raters_of_one_system_are_not_taken_for_a_difference(analyze):  
         (["--by", "rater"], "row 4: item “0” has two values"),
     ],
 )
-def test_options_that_do_not_fit_the_file(analyze, options, message):  # noqa: F811
+def test_options_that_do_not_fit_the_file(analyze, options, message):
     with pytest.raises(CommandError, match=message):
         analyze([RATINGS, *scores(**{"A-1": "54 44", "A-2": "32 34"})], *options)
 
 
 @pytest.mark.parametrize("liked", ["length", "system"])
-def test_length_bias_is_not_a_liking_for_the_wordier_system(analyze, liked):  # noqa: F811
+def test_length_bias_is_not_a_liking_for_the_wordier_system(analyze, liked):
     random, rows = np.random.default_rng(0), []
     for item in range(200):
         longer = random.random() < 0.75
@@ -83,7 +83,7 @@ def test_length_bias_is_not_a_liking_for_the_wordier_system(analyze, liked):  # 
     assert found["ci"][0] < truth < found["ci"][1] and found["excess"] == pytest.approx(truth, abs=0.08)
 
 
-def test_a_higher_score_for_the_first_position(analyze):  # noqa: F811
+def test_a_higher_score_for_the_first_position(analyze):
     rows = [
         [item, rater, system, "empathy", 2 + item % 3 + (place == 0) * (1 + (item + rater) % 2), place]
         for item in range(24)
@@ -95,7 +95,7 @@ def test_a_higher_score_for_the_first_position(analyze):  # noqa: F811
     assert found["excess"] == near(1.5)
 
 
-def test_acceptance_rates(analyze):  # noqa: F811
+def test_acceptance_rates(analyze):
     rows = scores("fits", A="1101 1100 1001", B="1111 1111 1111") + scores(
         A="1234 1234 1234", B="1111 2222 1111"
     )
@@ -104,7 +104,7 @@ def test_acceptance_rates(analyze):  # noqa: F811
     assert (b["rate"], b["ci"]) == (1, [near(0.5101), 1])  # Wilson's, for 4 of 4 items
 
 
-def test_a_column_of_numbers_is_broken_down_by_quartile(analyze):  # noqa: F811
+def test_a_column_of_numbers_is_broken_down_by_quartile(analyze):
     rows = [[*row, row[0]] for row in scores(A="54" * 20 + " " + "45" * 20, B="1" * 40 + " " + "12" * 20)]
     groups = analyze([[*RATINGS, "age"], *rows], "--by", "age")["breakdown"]["groups"]
     assert [(one["value"], one["items"]) for one in groups] == [
