@@ -58,11 +58,13 @@ def urls(project, dataset, posts, tiny_model):
     }
     result = {"model": "m", "columns": ["item_id"], "rows": [], "items": 0, "screens": 0, "unread": 0}
     judge = project.jobs.create(kind="judge", spec={}, state="done", result=result)
+    draft = make_study(dataset, launched=False)
     values = {"rater_pk": study.raters.last().pk, "action": "close", "number": 1}
 
     def fill(route):
         own = values | {"pk": objects[route.split("/")[0]].pk} if "<" in route else {}
         own |= {"pk": judge.pk} if "/judge/" in route else {}
+        own |= {"pk": draft.pk} if route.endswith(("/edit/", "/crowd/")) else {}
         return "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(own[found[1]]), route)
 
     return [fill(route) for route in routes() if not route.startswith(OPEN_TO_ALL)]
@@ -100,8 +102,12 @@ def test_every_url_as_every_role(client, project, urls, role):
             assert status in (200, 302, 400, 404), url
     pages += client.get("/").text
     assert ("sysA" in pages) == sees
-    links = [*Rater.objects.values_list("token", flat=True), Study.objects.get().crowd_token, "C0DE"]
+    links = [
+        *Rater.objects.values_list("token", flat=True),
+        Study.objects.get(name="cause study").crowd_token,
+        "C0DE",
+    ]
     assert any(secret in pages for secret in links) == (role in ("owner", "researcher"))
     assert [secret in pages for secret in (PERSON, Invitation.objects.get().token)] == [role == "owner"] * 2
-    with_ids = client.get(f"/studies/{Study.objects.get().pk}/export/?ids")
+    with_ids = client.get(f"/studies/{Study.objects.get(name='cause study').pk}/export/?ids")
     assert (with_ids.status_code == 200) == (role == "owner")
