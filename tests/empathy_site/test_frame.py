@@ -30,3 +30,4 @@ def test_the_web_process_loads_no_heavy_library():
     ).stdout.split()
     assert "annotation.raters.api" in loaded
     assert not {"torch", "transformers", "scipy", "sklearn", "matplotlib", "numpy"} & set(loaded)
+    assert not {"jinja2", "requests"} & set(loaded)
