@@ -103,6 +103,7 @@ class Tool(ABC):
 
 class Peer(Tool):
     requirements: ClassVar[list[str]]  # the first is the tool, with its version
+    python: ClassVar[str] = sys.executable
     ready_path: ClassVar[str]
 
     def __init__(self, folder: Path, items: int, cleanup: ExitStack) -> None:
@@ -120,7 +121,7 @@ class Peer(Tool):
     def install(cls) -> None:
         uv, target = [sys.executable, "-m", "uv", "--quiet"], str(cls.environment())
         if not cls.environment().exists():
-            subprocess.run([*uv, "venv", "--python", sys.executable, target], check=True)
+            subprocess.run([*uv, "venv", "--python", cls.python, target], check=True)
         options = ["--compile-bytecode", "--python", target]
         subprocess.run([*uv, "pip", "install", *options, *cls.requirements], check=True)
 

@@ -43,6 +43,7 @@ class LabelStudio(Peer):
     name = "Label Studio"
     slow = True
     requirements = ["label-studio==1.23.2", "gunicorn"]
+    python = "3.12"  # its settings do not load on 3.14
     ready_path = "/health"
     post_selector = ".lsf-htx-richtext"
     submit_selector = "button[name=submit]"
