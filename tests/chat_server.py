@@ -1,11 +1,14 @@
 """A stand-in for an OpenAI-compatible server, on loopback, whose answers a test decides."""
 
 import json
+import re
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+MERIT = {"warm": 5, "plain": 3}
 
 
 def completion(content, finish_reason="stop", **message):
@@ -37,6 +40,22 @@ def well_behaved(request):
         return completion(f"about {last}; none; About {last}.; to rest")
     reasons = "sys's intent: to comfort; to rest\nsys reacts to: sorry\n" * ("intent" in instruction)
     return completion(f"{reasons}sys: Reply {zlib.crc32(json.dumps(request['messages']).encode())}.")
+
+
+def like_the_raters(request, number):
+    """A judge with the taste of `answer_for`. On Informativeness, it always takes the first."""
+    merits = [
+        MERIT[word] for word in re.findall(r"^Response \d: (\w+)", request["messages"][1]["content"], re.M)
+    ]
+    best = merits.index(max(merits)) + 1
+    if "coherence" in request["messages"][0]["content"]:
+        return completion(f"**Empathy:** Response {best}\n- coherence: Tie\ninformativeness: 1")
+    scores = (
+        f"Response {n} {key}: {merit}"
+        for n, merit in enumerate(merits, 1)
+        for key in ("empathy", "relevance", "fluency")
+    )
+    return completion("\n".join([*scores, f"Most supportive response: {best}"]))
 
 
 class Handler(BaseHTTPRequestHandler):

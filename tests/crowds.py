@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.models import Rater
 from tests.factories import RaterClient, answer_for
 
+PERSON = "0123456789abcdef01234567"
 CROWD = {"completion_code": "C0DE", "tasks_per_rater": 5}
 CODES = {"failed_check_code": "F41L", "screened_out_code": "SCR33N", "no_consent_code": "N0PE"}
 SECRETS = ["C0DE", *CODES.values()]

@@ -8,10 +8,8 @@ from annotation.models import Event, Judgment, Rater
 from annotation.pay.submissions import as_submission, store_submissions
 from annotation.studies.caching import results_version
 from annotation.studies.progress import free_seats
-from tests.crowds import CROWD, arrive, enter, work
+from tests.crowds import CROWD, PERSON, arrive, enter, work
 from tests.factories import exported, make_study, mark_all, raters_of, team_study
-
-PERSON = "0123456789abcdef01234567"
 
 
 def everything_stored():

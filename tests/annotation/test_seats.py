@@ -8,7 +8,7 @@ from annotation.models import Judgment, Rater
 from annotation.raters import seats
 from annotation.studies import lifecycle
 from annotation.studies.progress import free_seats, progress_of
-from tests.crowds import CROWD, arrive, enter, lapse
+from tests.crowds import CROWD, PERSON, arrive, enter, lapse
 from tests.factories import (
     RaterClient,
     answer_for,
@@ -31,13 +31,12 @@ def study(dataset):
 
 
 def test_a_person_keeps_one_seat_and_their_exact_id(study):
-    pid = "0123456789abcdef01234567"
-    assert enter(study, pid).url == enter(study, pid).url
-    arrive(study, pid).answer()
+    assert enter(study, PERSON).url == enter(study, PERSON).url
+    arrive(study, PERSON).answer()
     assert {(row["rater"], row["platform_id"]) for row in exported(study, platform_ids=True)} == {
-        ("crowd-0001", pid)
+        ("crowd-0001", PERSON)
     }
-    assert pid not in str(exported(study))
+    assert PERSON not in str(exported(study))
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser.actions import keys
-from tests.crowds import CODES, CROWD, STEPS, known
+from tests.crowds import CODES, CROWD, PERSON, STEPS, known
 from tests.factories import POST, corpus_rows, write_csv
 
-PERSON = "0123456789abcdef01234567"
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 WCAG["rules"] = {"target-size": {"enabled": True}}
 

@@ -6,7 +6,6 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.urls import get_resolver
 
 from annotation.corpus.uploads import receive
 from annotation.models import Invitation, Membership, Rater, Study
@@ -17,21 +16,12 @@ from evaluation.scoring.spec import ScoringSpec
 from generation.lora.recipes import PREVIEW, LoraPlain
 from generation.models import Bundle, TrainedModel
 from generation.presets import configure
-from tests.crowds import CROWD, arrive
+from tests.crowds import CROWD, PERSON, arrive
+from tests.empathy_site.routes import routes
 from tests.factories import finish, make_study, run_job
 
 OPEN_TO_ALL = ("api/", "^api/", "r/", "c/", "s/", "healthz", "sign-", "join/")
-PERSON = "0123456789abcdef01234567"
 FOR_OWNERS, FOR_WRITERS = r"/pay/|/members/", r"/(edit|crowd|amend)/$|/raters/|^/uploads/"
-
-
-def routes(patterns=None):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        yield from (
-            (f"{pattern.pattern}{route}" for route in routes(pattern.url_patterns))
-            if hasattr(pattern, "url_patterns")
-            else [str(pattern.pattern)]
-        )
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from annotation.raters.managing import exclude
 from annotation.studies import deleting, lifecycle
 from generation.models import Job
 from tests.crowds import CROWD, arrive, work
-from tests.empathy_site.api.conftest import Api
+from tests.empathy_site.api.client import Api
 from tests.factories import exported, finish, make_study, mark_all, raters_of, team_study
 
 

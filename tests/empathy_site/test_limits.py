@@ -5,7 +5,7 @@ from django.urls import get_resolver
 from empathy_site import limits
 from empathy_site.policy import FURTHER
 from tests.crowds import CROWD, arrive
-from tests.empathy_site.api.conftest import Api
+from tests.empathy_site.api.client import Api
 from tests.factories import make_study, raters_of
 
 FORM = "multipart/form-data; boundary=x"

@@ -12,7 +12,7 @@ from annotation.studies import lifecycle
 from evaluation.scoring.datasets import create_scoring_job
 from evaluation.scoring.spec import ScoringSpec
 from tests.crowds import CROWD, arrive
-from tests.empathy_site.test_access import routes
+from tests.empathy_site.routes import routes
 from tests.factories import corpus_rows, finish, make_dataset, make_study, run_job
 
 MOST = 45

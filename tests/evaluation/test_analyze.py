@@ -5,24 +5,8 @@ from django.core.management import CommandError
 
 from annotation.raters import seats
 from annotation.studies import lifecycle
+from tests.evaluation.judgments import CHOICES, RATINGS, near, scores
 from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of
-
-RATINGS = ["item_id", "rater", "system", "criterion", "score"]
-CHOICES = ["item_id", "rater", "system_a", "system_b", "criterion", "winner"]
-
-
-def near(expected):
-    return pytest.approx(expected, abs=5e-5)
-
-
-def scores(criterion="empathy", **systems):
-    """One group of digits per rater, one digit per item."""
-    return [
-        [item, f"r{rater}", system, criterion, digit]
-        for system, text in systems.items()
-        for rater, group in enumerate(text.split())
-        for item, digit in enumerate(group)
-    ]
 
 
 def test_the_worked_comparison(analyze):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from tests.evaluation.test_analyze import CHOICES, RATINGS, near, scores
+from tests.evaluation.judgments import CHOICES, RATINGS, near, scores
 from tests.factories import corpus_rows, finish, make_dataset, make_study, raters_of, write_csv
 
 

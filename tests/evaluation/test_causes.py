@@ -1,5 +1,4 @@
 import json
-from random import Random
 
 import krippendorff
 import numpy as np
@@ -20,8 +19,7 @@ from generation.causes.tagging import create_tagging_job, export_predictions
 from generation.jobs import states
 from generation.jobs.execution import perform
 from tests.factories import SENTENCES, make_dataset, make_study, mark_all, raters_of, team_study, write_csv
-
-CALM = ["We went to town.", "It was a Tuesday.", "The bus was on time.", "I had some toast."]
+from tests.feelings import mark_the_feelings, posts_with_one_cause
 
 
 def test_unitizing_alpha_gives_the_example_of_krippendorff_2004():
@@ -100,17 +98,6 @@ def test_doubled_posts_show_drift_and_assisted_answers_stay_out(project, as_json
     assert (found["assisted"], found["sentences"]["items"], result["agreement"][0]["items"]) == (3, 15, 15)
 
 
-def posts_with_one_cause(count):
-    """(id, sentences, index of the sentence about a feeling)."""
-    random = Random(0)
-    for number in range(count):
-        sentences = random.sample(CALM, 3)
-        sentences.insert(
-            cause := random.randrange(4), f"I feel so {random.choice(['alone', 'low', 'lost'])}."
-        )
-        yield f"p{number}", sentences, cause
-
-
 def test_a_detector_learns_from_the_gold_set_and_tags_the_other_posts(project, researcher):
     rows = [
         [key, " ".join(sentences), "hugs", "test" if n % 8 == 0 else "train"]
@@ -123,10 +110,7 @@ def test_a_detector_learns_from_the_gold_set_and_tags_the_other_posts(project, r
         raters=["a", "b"],
         rounds=[{"kind": "shared", "posts": 30}, {"kind": "split", "overlap": 0}],
     )
-    for rater in raters_of(study):
-        while task := rater.task():
-            start = task["text"].index("I feel")
-            rater.put(task, {"spans": [[start, start + 6]]})
+    mark_the_feelings(study)
     rounds.close_round(study, 1)
     consensus.accept(study.rounds.first(), "unanimous", "lead")
     trained_on = {post.key for post in from_study(study)}

@@ -1,6 +1,5 @@
 import csv
 import io
-import re
 
 import pytest
 from django.core.management import CommandError
@@ -9,26 +8,8 @@ from annotation.studies.drafting import complete
 from annotation.studies.spec import StudySpec
 from evaluation.judges.prompts import lines_for, read_reply
 from generation.models import Job
-from tests.chat_server import completion
+from tests.chat_server import completion, like_the_raters
 from tests.factories import corpus_rows, exported, finish, make_dataset, make_study, run_job, write_csv
-
-MERIT = {"warm": 5, "plain": 3}
-
-
-def like_the_raters(request, number):
-    """But on Informativeness, it always takes the first."""
-    merits = [
-        MERIT[word] for word in re.findall(r"^Response \d: (\w+)", request["messages"][1]["content"], re.M)
-    ]
-    best = merits.index(max(merits)) + 1
-    if "coherence" in request["messages"][0]["content"]:
-        return completion(f"**Empathy:** Response {best}\n- coherence: Tie\ninformativeness: 1")
-    scores = (
-        f"Response {n} {key}: {merit}"
-        for n, merit in enumerate(merits, 1)
-        for key in ("empathy", "relevance", "fluency")
-    )
-    return completion("\n".join([*scores, f"Most supportive response: {best}"]))
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from annotation.protocols import get_protocol
 from benchmarks.simulated_studies import Choosers, Scorers, as_rows, dealt, in_time, verdict, with_looks
 from evaluation.stats.power import Design, Variances, power_of
 from tests.crowds import CROWD, arrive
-from tests.evaluation.test_analyze import RATINGS
+from tests.evaluation.judgments import RATINGS
 from tests.factories import (
     RaterClient,
     answer_for,

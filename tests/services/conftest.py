@@ -4,11 +4,6 @@ from tests.factories import corpus_rows, write_csv
 from tests.local_site import LocalSite
 
 
-def only_on(stack):
-    """For a slow test of something that does not depend on the stack, or that others try on both."""
-    return pytest.mark.parametrize("new_site", [stack], indirect=True)
-
-
 @pytest.fixture(scope="module", params=["sqlite", "postgresql and redis"])
 def new_site(request, tmp_path_factory):
     """Makes sites on one of the two stacks, and kills whatever they left running."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.factories import corpus_rows, write_csv
 from tests.services.clients import Rater
-from tests.services.conftest import only_on
+from tests.services.stacks import only_on
 
 
 @only_on("sqlite")

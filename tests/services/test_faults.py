@@ -7,7 +7,7 @@ import pytest
 from benchmarks.faults import trial
 from tests.local_services import find_initdb
 from tests.programs import need
-from tests.services.test_workers import IMPATIENT
+from tests.services.stacks import IMPATIENT
 
 SIZE = {"raters": 4, "items": 200, "pause": 0.1}
 

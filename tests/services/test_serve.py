@@ -6,7 +6,7 @@ import psutil
 import requests
 
 from tests.local_site import Researcher, wait_for
-from tests.services.conftest import only_on
+from tests.services.stacks import only_on
 
 
 def alive(processes):

@@ -5,7 +5,6 @@ import itertools
 import re
 import shutil
 import zipfile
-from pathlib import Path
 
 import psutil
 import pytest
@@ -13,12 +12,9 @@ import pytest
 from tests.factories import corpus_rows, dialogue_rows, emotion_rows, write_csv
 from tests.generation.scripted import worked_out
 from tests.local_site import LocalSite, Researcher, wait_for
+from tests.services.stacks import IMPATIENT
 
 KEY = "a-key-that-must-stay-private"
-IMPATIENT = {
-    "DJANGO_SETTINGS_MODULE": "tests.services.impatient",
-    "PYTHONPATH": str(Path(__file__).parents[2]),
-}
 ITEMS = sorted(f"i{n}" for n in range(10))
 numbers = itertools.count()
 

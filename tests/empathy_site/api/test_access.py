@@ -11,7 +11,8 @@ from django.utils import timezone
 from annotation.models import Invitation, Rater
 from annotation.projects import create_project, site_owner
 from empathy_site.models import ApiToken
-from tests.empathy_site.api.conftest import PERSON, Api
+from tests.crowds import PERSON
+from tests.empathy_site.api.client import Api
 
 FOR_OWNERS = (
     r"get /pay/|get /invitations/\d|(post|patch|delete) /(pay|members|invitations)/\d|/erase/"

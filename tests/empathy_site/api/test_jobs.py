@@ -8,9 +8,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from generation.models import Job
-from tests.evaluation.test_causes import posts_with_one_cause
-from tests.evaluation.test_judges import like_the_raters
+from tests.chat_server import like_the_raters
 from tests.factories import finish, make_dataset, make_study, raters_of, run_job, write_csv
+from tests.feelings import mark_the_feelings, posts_with_one_cause
 from tests.lora_data import cause_rows, post_rows
 
 DICTIONARY = b"%\n1\ttone_pos\n2\tadj\n%\nsorry\t1\nhard\t2\n"
@@ -118,10 +118,7 @@ def test_a_detector_is_trained_tags_posts_and_suggests(api, project, result):
     dataset = make_dataset(project, [["id", "post", "reference"], *rows])
     rounds = [{"kind": "shared", "posts": 25}, {"kind": "split", "overlap": 0}]
     study = make_study(dataset, "cause", raters=["a", "b"], rounds=rounds)
-    for rater in raters_of(study):
-        while task := rater.task():
-            start = task["text"].index("I feel")
-            rater.put(task, {"spans": [[start, start + 6]]})
+    mark_the_feelings(study)
     first, second = (f"rounds/{one['id']}/" for one in api.all("rounds/"))
     api("post", f"{first}close/")
     api("post", f"{first}accept/")
@@ -130,7 +127,8 @@ def test_a_detector_is_trained_tags_posts_and_suggests(api, project, result):
     assert result(api("post", f"datasets/{dataset.pk}/tag/"))["posts"] == 5
     assert len(table(api, f"datasets/{dataset.pk}/export/?table=predicted-causes")) == 5
     api("post", f"{second}open/")
-    assert api("put", f"{second}suggestions/", on=True)["suggestions"] and rater.task()["suggested"]
+    assert api("put", f"{second}suggestions/", on=True)["suggestions"]
+    assert raters_of(study)[-1].task()["suggested"]
 
 
 def test_a_waiting_job_is_moved_and_a_cancelled_one_discarded(api, dataset):

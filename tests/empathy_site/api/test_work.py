@@ -11,7 +11,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from annotation.models import Dataset, Study, Upload
 from generation.models import Job
 from tests.crowds import CROWD, arrive
-from tests.empathy_site.api.conftest import Api
+from tests.empathy_site.api.client import Api
 from tests.factories import (
     POST,
     SENTENCES,
