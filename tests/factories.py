@@ -42,10 +42,10 @@ def write_csv(path, rows):
     return path
 
 
-def make_dataset(project, rows=None, name="data", kind=""):
+def make_dataset(project, rows=None, name="data"):
     header, *body = ([str(cell) for cell in row] for row in rows or corpus_rows(6))
     return import_corpus(
-        project, name, parse_corpus(Table("rows", header, list(enumerate(body, 2))), {}), kind
+        project, name, parse_corpus(Table("rows", header, list(enumerate(body, 2))), {})
     ).dataset
 
 
@@ -100,6 +100,15 @@ def dialogue_rows():
         said = [f"i felt {topic} today", f"{topic} to hear that", f"so {topic}", f"what happened {topic} {n}"]
         rows += [[f"c{n}", turn, topic, f"i am {topic}", text, split] for turn, text in enumerate(said, 1)]
     return rows
+
+
+def import_changed_dialogues(project, folder):
+    """The dataset "changed": `dialogue_rows`, with another last turn in each test conversation."""
+    rows = [
+        [*row[:4], "something else", row[5]] if row[1] == 4 and row[5] == "test" else row
+        for row in dialogue_rows()
+    ]
+    import_file(project, write_csv(folder / "changed.csv", rows), "changed")
 
 
 def exported(study, **options):

@@ -7,6 +7,7 @@ from generation.figurative import FIGURES
 from tests.factories import make_dataset, write_csv
 
 CAUSE = "Nobody calls."
+DICTIONARY = b"%\n1\ttone_pos\n2\tadj\n%\nsorry\t1\nhard\t2\n"
 
 
 def post(n):

@@ -155,7 +155,7 @@ def test_a_pay_call_without_an_answer_is_never_repeated(study, act, prolific, fa
     assert len(ledger_of(study).bonuses) == 4
 
 
-def test_a_refused_payment_stays_owed_and_one_paid_by_hand_does_not(researcher, study, act, prolific):
+def test_a_refused_payment_stays_owed_and_one_paid_by_hand_does_not(study, act, prolific):
     prolific.faults[PAY] = 400
     page = act("pay", shown=(batch := shown(act("ask-to-pay"))))
     assert "Insufficient funds" in page and BonusBatch.objects.get().state == "set_up"

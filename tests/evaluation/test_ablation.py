@@ -8,6 +8,7 @@ from annotation.studies import lifecycle
 from annotation.studies.drafting import save_draft
 from generation.models import Job
 from tests.factories import RaterClient, finish
+from tests.lora_data import DICTIONARY
 
 LABELS = ["zero-shot", "lora-plain", "lora-cause", "lora-figurative", "lora-combined", "random-cause control"]
 TAGGED = "<idiom>Hang in there.</idiom> <metaphor Rain passes.</hyper"
@@ -26,7 +27,7 @@ def test_one_action_runs_the_whole_ablation_and_resumes(researcher, posts, ablat
     from generation import causal_model
     from generation.lora import training
 
-    (dictionary := tmp_path / "own.dic").write_text("%\n1\ttone_pos\n2\tadj\n%\nsorry\t1\nhard\t2\n")
+    (dictionary := tmp_path / "own.dic").write_bytes(DICTIONARY)
     perform, loads, load = training.perform, [], causal_model.CausalModel.__init__
     with monkeypatch.context() as patched:
         patched.setattr(

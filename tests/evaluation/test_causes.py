@@ -16,9 +16,16 @@ from evaluation.stats.detection import Guesses, measure
 from evaluation.stats.resampling import unit_weights
 from evaluation.stats.unitizing import unitizing_alpha
 from generation.causes.tagging import create_tagging_job, export_predictions
-from generation.jobs import states
-from generation.jobs.execution import perform
-from tests.factories import SENTENCES, make_dataset, make_study, mark_all, raters_of, team_study, write_csv
+from tests.factories import (
+    SENTENCES,
+    make_dataset,
+    make_study,
+    mark_all,
+    raters_of,
+    run_job,
+    team_study,
+    write_csv,
+)
 from tests.feelings import mark_the_feelings, posts_with_one_cause
 
 
@@ -117,13 +124,12 @@ def test_a_detector_learns_from_the_gold_set_and_tags_the_other_posts(project, r
     assert 20 < len(trained_on) < 30
     assert not dataset.items.filter(split="test", key__in=trained_on)
 
-    perform(states.claim((job := create_training_job(study)).pk))
-    job.refresh_from_db()
+    job = run_job(create_training_job(study))
     f1 = {name: row["f1"]["value"] for name, row in job.result["held_out"].items()}
     assert (f1["detector"], f1["every_sentence"], f1["annotator"]) == (1, pytest.approx(0.4), 1)
     assert "One annotator against another" in researcher.get(job.get_absolute_url()).text
 
-    perform(states.claim(create_tagging_job(dataset).pk))
+    run_job(create_tagging_job(dataset))
     tagged = list(export_predictions(dataset).rows)
     assert len(tagged) == 10
     assert all(

@@ -13,7 +13,7 @@ from annotation.studies.spec import LOOKS
 from evaluation.looks import take_looks
 from evaluation.stats.sequential import THRESHOLDS
 from tests.crowds import CROWD, arrive
-from tests.factories import RaterClient, corpus_rows, make_dataset, make_study, raters_of
+from tests.factories import corpus_rows, make_dataset, make_study, raters_of
 
 PRIMARY = {"a": "sysA", "b": "sysB", "criterion": "empathy"}
 
@@ -98,7 +98,7 @@ def test_without_a_difference_it_runs_to_its_end_and_takes_each_look_once(watche
         (99, [(1, 32), (3, 100)]),
     ):
         for rater in raters_of(study):
-            RaterClient(rater.rater).answer(count)
+            rater.answer(count)
         assert looked(study) == taken
         assert ("at the end" in researcher.get(study.get_absolute_url()).text) == (count < 99)
     found = as_json("analyze", "--study", study.name)

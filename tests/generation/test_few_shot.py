@@ -6,7 +6,7 @@ from generation.causality.commonsense import cleaned
 from generation.causality.prompts import Parts, parse
 from generation.models import Job
 from tests.chat_server import completion
-from tests.factories import dialogue_rows, finish, import_file, run_job, write_csv
+from tests.factories import finish, import_changed_dialogues, run_job
 
 WHOLE = Parts("So sorry.", "to comfort", "sad")
 
@@ -155,11 +155,7 @@ def test_a_local_model_that_cannot_keep_the_format_is_given_each_label(
 
 
 def test_changing_a_test_reference_changes_no_prompt_and_no_output(project, generate_with, tmp_path):
-    rows = [
-        [*row[:4], "something else", row[5]] if row[1] == 4 and row[5] == "test" else row
-        for row in dialogue_rows()
-    ]
-    import_file(project, write_csv(tmp_path / "changed.csv", rows), "changed")
+    import_changed_dialogues(project, tmp_path)
     for method in ("few-shot", "few-shot-causality"):
         first, second = (generate_with(method, method, name)[1] for name in ("ed", "changed"))
         assert (

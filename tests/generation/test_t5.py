@@ -6,7 +6,12 @@ from generation.causality.atomic import read_rows
 from generation.causality.t5_training import T5Recipe, _parts
 from generation.locations import locate
 from generation.models import Answer
-from tests.factories import TOPICS, dialogue_rows, import_file, make_dataset, write_csv
+from tests.factories import (
+    TOPICS,
+    import_changed_dialogues,
+    make_dataset,
+    write_csv,
+)
 
 METHODS = ["t5", "t5-user", "t5-user-system"]
 
@@ -93,11 +98,7 @@ def test_a_trained_model_generates_and_no_test_reference_reaches_it(
     assert "12 to train on, 4 to validate on" in figures["Items"]
     if method != "t5":  # two inferences about each of the four items
         assert generate_with(method, options=["--count-tokens"])[0]["requests"] >= 8
-    rows = [
-        [*row[:4], "something else", row[5]] if row[1] == 4 and row[5] == "test" else row
-        for row in dialogue_rows()
-    ]
-    import_file(project, write_csv(tmp_path / "changed.csv", rows), "changed")
+    import_changed_dialogues(project, tmp_path)
     (result, first), (_, second) = (
         generate_with(method, dataset=name, max_new_tokens=6) for name in ("ed", "changed")
     )

@@ -85,7 +85,7 @@ def test_each_variant_has_its_own_tags_and_instruction(posts, preview):
     assert f"{CAUSE} <cause>The flat is cold.</cause>" in found["lora-cause"][1]["prompt"]
 
 
-def test_a_long_post_keeps_its_causes_and_is_counted(project, posts, preview, prompter):
+def test_a_long_post_keeps_its_causes_and_is_counted(posts, preview, prompter):
     filler = "It rained all week. " * 400
     text = f"{filler}{CAUSE} {filler}The end."
     sentences = sentences_of(text, "posts", [(len(filler), len(filler) + len(CAUSE))])

@@ -47,3 +47,9 @@ def enter(crowd_link, pid):
     response = requests.get(crowd_link, {"PROLIFIC_PID": pid}, timeout=60)
     assert response.status_code == 200, response.text
     return None if "is full" in response.text else Rater(response.url)
+
+
+def lapse_all(site):
+    """Ends every lease."""
+    script = "Rater.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
+    site.run("shell", "-c", script)

@@ -9,9 +9,7 @@ import pytest
 
 from tests.factories import AB
 from tests.local_site import Researcher
-from tests.services.clients import PAIR, Rater, at_once, enter
-
-EXPIRE = "Rater.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
+from tests.services.clients import PAIR, Rater, at_once, enter, lapse_all
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +77,7 @@ def test_late_answers_racing_newcomers_never_pass_the_limit(site):
         for _ in range(2):
             leaver.put(leaver.task())
     assert enter(link, "early") is None
-    site.run("shell", "-c", EXPIRE)
+    lapse_all(site)
     first = enter(link, "first")
     assert first.task()["total"] >= 3
 

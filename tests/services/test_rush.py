@@ -7,7 +7,7 @@ import requests
 from tests.crowds import CODES, CROWD, attentive, careless, exercise_form, known, wrong
 from tests.factories import corpus_rows, write_csv
 from tests.local_site import Researcher
-from tests.services.clients import PAIR, Rater, at_once
+from tests.services.clients import PAIR, Rater, at_once, lapse_all
 
 ITEMS, PEOPLE = 300, 300
 KINDS = [
@@ -20,7 +20,6 @@ KINDS = [
     "withdraws",
     *["works"] * 5,
 ]
-EXPIRE = "Rater.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
 
 
 def take_part(link, person, kind):
@@ -82,7 +81,7 @@ def test_a_rush_ends_with_exactly_the_planned_ratings_and_a_fair_list(new_site):
     assert len(cheats) == list(codes.values()).count("F41L") > 0
     for pk in cheats:
         owner.submit(f"/studies/1/raters/{pk}/", reason="Failed two attention checks")
-    site.run("shell", "-c", EXPIRE)
+    lapse_all(site)
     late = [f"late{n}" for n in range(150)]
     for start in range(0, len(late), 30):
         wave = late[start : start + 30]

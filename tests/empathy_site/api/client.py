@@ -1,5 +1,7 @@
 """A script that calls the REST API with a token of its own."""
 
+import csv
+import io
 import json
 from itertools import count
 
@@ -45,3 +47,6 @@ class Api:
         response = self.send("get", path)
         assert response.status_code == 200, response.text
         return b"".join(response.streaming_content)
+
+    def table(self, path):
+        return list(csv.DictReader(io.StringIO(self.download(path).decode())))

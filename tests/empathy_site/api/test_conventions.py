@@ -57,7 +57,7 @@ def test_a_body_of_another_type_is_refused(api):
     assert (response.status_code, response.json()["code"]) == (415, "bad_type")
 
 
-def test_no_list_makes_more_queries_for_more_rows(api, project, objects, openapi, tmp_path):
+def test_no_list_makes_more_queries_for_more_rows(api, project, objects, tmp_path):
     def queries():
         counts = {}
         for kind in objects.keys() - {"pay"}:

@@ -1,7 +1,5 @@
 """Each operation that starts a job, run to its end and read back."""
 
-import csv
-import io
 import json
 
 import pytest
@@ -11,9 +9,7 @@ from generation.models import Job
 from tests.chat_server import like_the_raters
 from tests.factories import finish, make_dataset, make_study, raters_of, run_job, write_csv
 from tests.feelings import mark_the_feelings, posts_with_one_cause
-from tests.lora_data import cause_rows, post_rows
-
-DICTIONARY = b"%\n1\ttone_pos\n2\tadj\n%\nsorry\t1\nhard\t2\n"
+from tests.lora_data import DICTIONARY, cause_rows, post_rows
 
 
 @pytest.fixture
@@ -32,10 +28,6 @@ def result(api, command):
 @pytest.fixture
 def chat(chat_server, tiny_encoder):
     return {"model": "mock", "api": chat_server.url, "encoder": tiny_encoder}
-
-
-def table(api, path):
-    return list(csv.DictReader(io.StringIO(api.download(path).decode())))
 
 
 def test_a_method_is_tried_counted_run_and_audited(api, dialogues, chat, chat_server, result):
@@ -91,11 +83,11 @@ def test_figures_are_detected_corrected_and_shown_in_training_text(api, posts, t
     assert result(api("post", f"{path}detect/", settings=settings))["figure_counts"][0]["counts"][0] == 30
     tag = api.all("figure-tags/?figure=idiom&detected=true")[0]
     assert api("patch", f"figure-tags/{tag['id']}/", present=False)["corrected_by"] == "owner"
-    assert str(table(api, f"{path}export/?table=figures")).count("<idiom>") == 29
+    assert str(api.table(f"{path}export/?table=figures")).count("<idiom>") == 29
     training = {"method": "lora-figurative", "dataset": posts.pk, "settings": settings}
     (pk,) = api("post", "models/", preview=True, **training)["jobs"]
     result({"id": pk})
-    assert "<idiom>" in str(table(api, f"jobs/{pk}/export/"))
+    assert "<idiom>" in str(api.table(f"jobs/{pk}/export/"))
 
 
 def test_words_are_counted_with_an_uploaded_lexicon(api, dataset, result):
@@ -110,7 +102,7 @@ def test_a_model_judges_a_study(api, dataset, chat_server, result):
     found, (judge,) = result(job), api("get", f"studies/{study.pk}/judges/")["judges"]
     assert (judge["screens"], judge["criteria"][0]["order_consistency"]) == (12, 1)
     assert {name: found[name] for name in judge} == judge
-    assert {row["model_labelled"] for row in table(api, f"jobs/{job['id']}/export/")} == {"1"}
+    assert {row["model_labelled"] for row in api.table(f"jobs/{job['id']}/export/")} == {"1"}
 
 
 def test_a_detector_is_trained_tags_posts_and_suggests(api, project, result):
@@ -125,7 +117,7 @@ def test_a_detector_is_trained_tags_posts_and_suggests(api, project, result):
     trained = result(api("post", f"studies/{study.pk}/train-detector/"))
     assert trained["held_out"]["detector"]["f1"]["value"] == 1
     assert result(api("post", f"datasets/{dataset.pk}/tag/"))["posts"] == 5
-    assert len(table(api, f"datasets/{dataset.pk}/export/?table=predicted-causes")) == 5
+    assert len(api.table(f"datasets/{dataset.pk}/export/?table=predicted-causes")) == 5
     api("post", f"{second}open/")
     assert api("put", f"{second}suggestions/", on=True)["suggestions"]
     assert raters_of(study)[-1].task()["suggested"]

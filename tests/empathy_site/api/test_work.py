@@ -1,6 +1,5 @@
 """A researcher's work from end to end. Where a command does the same, the two agree."""
 
-import csv
 import io
 import json
 
@@ -135,7 +134,7 @@ def test_jobs_are_started_followed_and_read(api, dataset, tiny_model, as_json):
     run_job(Job.objects.get(pk=job["id"]))
     printed = as_json("score", "--dataset", "data", "--metrics", "bleu,distinct")
     assert api("get", f"jobs/{job['id']}/result/")["systems"] == printed["systems"]
-    rows = list(csv.DictReader(io.StringIO(api.download(f"jobs/{job['id']}/export/").decode())))
+    rows = api.table(f"jobs/{job['id']}/export/")
     assert {row["system"] for row in rows} >= {"sysA", "tiny"}
 
 
