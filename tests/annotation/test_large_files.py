@@ -88,6 +88,7 @@ def test_a_system_is_added_in_batches_and_a_late_fault_leaves_nothing(project, t
 def test_batches_shrink_and_pause_only_while_raters_work(transactional_db, dataset, monkeypatch):
     monkeypatch.setattr(time, "sleep", (pauses := []).append)
     raters = make_study(dataset).raters
-    assert [len(batch) for batch in pacing.in_turns(range(150), 100)] == [100, 50] and not any(pauses)
+    assert [len(batch) for batch in pacing.in_turns(range(150), 100)] == [100, 50]
     raters.update(last_seen=timezone.now())
-    assert [len(batch) for batch in pacing.in_turns(range(5), 100)] == [2, 2, 1] and all(pauses[2:])
+    assert [len(batch) for batch in pacing.in_turns(range(5), 100)] == [2, 2, 1]
+    assert [pause > 0 for pause in pauses] == [False] * 2 + [True] * 3

@@ -209,7 +209,7 @@ def test_people_from_an_earlier_study_are_kept_out(dataset):
     ],
 )
 def test_a_spec_that_cannot_work_is_refused(dataset, spec, cause):
-    with pytest.raises((InputError, ValueError), match=cause):
+    with pytest.raises(InputError, match=cause):
         make_study(dataset, **spec)
 
 

@@ -1,5 +1,3 @@
-import json
-
 import krippendorff
 import numpy as np
 import pytest
@@ -169,7 +167,7 @@ def test_no_held_out_post_is_trained_on(project, as_json, tmp_path, monkeypatch)
     sizes = []
     as_json("train", "--method", "cause-detector", labelled_file(tmp_path / "a.csv", 20))
     assert (sorted(seen), sizes) == (list(range(20)), [16] * 5 + [20])
-    assert json.dumps(project.detectors.get().classifier)
+    assert project.detectors.get().classifier
 
 
 def test_too_few_posts_are_refused(project, command, tmp_path):

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from django.core.management import CommandError
 
 from annotation.errors import InputError
 from annotation.models import Dataset
@@ -93,7 +94,7 @@ def test_each_distinct_text_is_encoded_once_and_an_answer_is_never_asked_for_aga
 
     dataset, limit = make_dataset(project, rows), 10
     encoded.clear()
-    with pytest.raises(Exception, match="Stopped"):
+    with pytest.raises(CommandError, match="Stopped"):
         as_json("score", "--dataset", "data", *options)
     saved = Answer.objects.filter(dataset=dataset).count()
     assert (0 < saved < 8 * 7, dataset.jobs.get().result) == (True, {})
