@@ -13,7 +13,8 @@ from annotation.corpus.exporting import export_dataset
 from annotation.files.formulas import guard, unguard
 from annotation.files.reading import read_table
 from annotation.files.writing import WRITERS, Export
-from tests.factories import ERF, import_file, make_dataset, make_study, raters_of
+from annotation.studies import lifecycle
+from tests.factories import ERF, RaterClient, import_file, make_dataset, make_study, raters_of
 
 FORMULAS = ["=2+3", "+1 same here", "- I feel low", "@someone thanks", "{=2+3}", "'=2+3"]
 AWKWARD = [
@@ -56,6 +57,24 @@ def test_xlsx_holds_no_formula_and_jsonl_is_exact(awkward, command, tmp_path):
     assert [cell.value for cell in column[: len(FORMULAS)]] == FORMULAS
     lines = command("export", "--dataset", "data", "--format", "jsonl").strip().split("\n")
     assert [json.loads(line)["context"] for line in lines] == AWKWARD
+
+
+def test_formulas_in_a_comment_stay_text(project, command):
+    texts = FORMULAS[:4]
+    study = make_study(
+        make_dataset(
+            project, [["id", "post", "reply"], *([n, f"{t} so sad", "oh no"] for n, t in enumerate(texts))]
+        ),
+        "cause",
+        raters=["a"],
+    )
+    rater = RaterClient(study.raters.get())
+    while task := rater.task():
+        rater.put(task, {"spans": [[0, 2]], "comment": task["text"].removesuffix(" so sad")})
+    lifecycle.close(study)
+    rows = list(csv.DictReader(io.StringIO(command("export", study.name))))
+    assert sorted(row["comment"] for row in rows) == sorted(f"'{text}" for text in texts)
+    assert all(row["text"][1:] == texts[int(row["item_id"])] + " so sad" for row in rows)
 
 
 def test_text_too_long_for_xlsx_is_refused_and_the_old_file_stays(project, command, tmp_path):

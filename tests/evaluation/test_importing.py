@@ -1,6 +1,5 @@
 """Judgments made elsewhere become a study."""
 
-import csv
 import io
 import json
 import re
@@ -18,7 +17,6 @@ from annotation.corpus.selecting import attribute_names
 from annotation.errors import InputError
 from annotation.files.writing import WRITERS, Export
 from annotation.models import Assignment, Dataset, Judgment, Rater, Study, Unit
-from annotation.studies import lifecycle
 from annotation.studies.exporting import export_study
 from evaluation.analysis.loading import load_judgments, read_judgment_table
 from evaluation.analysis.result import analyse
@@ -26,7 +24,7 @@ from evaluation.analysis.stored import analyse_study
 from evaluation.importing import storing
 from evaluation.importing.studies import Options, import_judgments
 from evaluation.quality.raters import rater_quality
-from tests.factories import RaterClient, exported, finish, make_dataset, make_study, raters_of, write_csv
+from tests.factories import RaterClient, exported, finish, make_study, raters_of, write_csv
 
 NAMES = count()
 LONG = ["item_id", "rater", "system", "score"]
@@ -357,24 +355,6 @@ def test_the_page_maps_columns_and_imports(project, researcher):
         researcher.post(url, form | {"import": ""}).url
         == f"/studies/{project.studies.get(name='mine').pk}/results/"
     )
-
-
-def test_formulas_in_a_comment_stay_text(project, command):
-    texts = ["=2+3", "+1 same here", "- I feel low", "@someone thanks"]
-    study = make_study(
-        make_dataset(
-            project, [["id", "post", "reply"], *([n, f"{t} so sad", "oh no"] for n, t in enumerate(texts))]
-        ),
-        "cause",
-        raters=["a"],
-    )
-    rater = RaterClient(study.raters.get())
-    while task := rater.task():
-        rater.put(task, {"spans": [[0, 2]], "comment": task["text"].removesuffix(" so sad")})
-    lifecycle.close(study)
-    rows = list(csv.DictReader(io.StringIO(command("export", study.name))))
-    assert sorted(row["comment"] for row in rows) == sorted(f"'{text}" for text in texts)
-    assert all(row["text"][1:] == texts[int(row["item_id"])] + " so sad" for row in rows)
 
 
 RANKME = {"mr_id": "item_id", "team": "system", "mr": "context", "ref": "response"}

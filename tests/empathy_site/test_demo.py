@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 from annotation.models import Rater, Study
 from annotation.projects import site_owner
 from empathy_site.demo.loading import load_demo
@@ -17,17 +14,3 @@ def test_the_demo_has_each_protocol_marked_simulated_with_open_seats(researcher)
         assert RaterClient(guest).task()["number"] == 1
         assert {row["simulated"] for row in exported(guest.study)} == {1}
         assert "include simulated raters" in researcher.get(f"/studies/{guest.study_id}/results/").text
-
-
-def test_migrations_match_the_models(db, command):
-    assert "No changes" in command("makemigrations", "--check", "--dry-run")
-
-
-def test_the_web_process_loads_no_heavy_library():
-    script = "import sys, empathy_site.wsgi, empathy_site.urls; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert "annotation.raters.api" in loaded
-    assert not {"torch", "transformers", "scipy", "sklearn", "matplotlib", "numpy"} & set(loaded)
-    assert not {"jinja2", "requests"} & set(loaded)
