@@ -80,7 +80,7 @@ def test_a_forum_gives_empathetic_pairs_unless_all_are_asked_for(project, resear
     assert sorted(replies) == ["11", "12"]
 
 
-def test_a_log_of_labelled_blocks(load):
+def test_a_log_of_labelled_blocks_gives_an_item_per_block(load):
     assert load("out.txt", LOG.replace("\n", "\r\n")) == [
         ["1", "a\nit's b", "y", "Beam", "x"],
         ["2", "c", "z", "Beam", ""],
@@ -103,7 +103,9 @@ def test_the_public_logs_give_their_own_bleu(as_json, public_data, name, publish
     )
 
 
-def test_files_with_a_line_per_item(project, command, researcher, tmp_path):
+def test_files_with_a_line_per_item_must_be_equally_long_and_make_one_dataset(
+    project, command, researcher, tmp_path
+):
     files = {
         "src.txt": "One, two\r\nThree\r\n",
         "ref.txt": "a\nb",

@@ -85,7 +85,7 @@ def test_the_seed_decides_the_whole_plan(dataset):
     assert first == second != shown(make_study(dataset, name="z", items=4, seed=2))
 
 
-def test_presets_fill_in_what_a_spec_leaves_out(dataset):
+def test_defaults_fill_in_what_a_spec_leaves_out(dataset):
     criteria = ["fluency", {"key": "empathy", "high": 7}, {"key": "warmth"}]
     primary = {"a": "sysB", "b": "sysA", "criterion": "warmth"}
     spec = make_study(dataset, "rating", criteria=criteria, primary=primary, raters=["x", "y"]).spec

@@ -35,7 +35,7 @@ def mixed(project):
         ({"search": "%"}, "a"),
     ],
 )
-def test_filters(mixed, wanted, expected):
+def test_a_filter_keeps_only_the_items_that_match(mixed, wanted, expected):
     assert sorted(keys(mixed, filter=wanted)) == list(expected)
 
 

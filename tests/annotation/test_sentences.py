@@ -41,7 +41,7 @@ PIECES = [
         (" 😞 ", ["😞"]),
     ],
 )
-def test_forum_text(text, sentences):
+def test_forum_text_is_split_where_a_reader_would_split_it(text, sentences):
     assert [text[start:end] for start, end in split_sentences(text)] == sentences
 
 

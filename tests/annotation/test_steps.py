@@ -168,7 +168,7 @@ def test_closing_the_study_pays_whoever_is_at_work(dataset):
     assert (codes_in(page_of(gone)), gone.get().status_code) == ([], 410)
 
 
-def test_any_platforms_id_and_address(dataset):
+def test_another_platform_has_its_own_id_parameter_and_return_address(dataset):
     crowd = {
         "platform": "other",
         "id_parameter": "workerId",

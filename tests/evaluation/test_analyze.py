@@ -66,7 +66,7 @@ def test_no_majority_is_not_a_tie(analyze):
     assert result["agreement"][0]["disputed"][0] == {"item_id": "2", "disagreement": 1}
 
 
-def test_a_mean_s_interval_stays_on_a_stated_scale(analyze):
+def test_the_interval_of_a_mean_stays_on_a_stated_scale(analyze):
     rows = [[*row, 1, 5] for row in scores(A="5554 3323")]
     assert analyze([[*RATINGS, "scale_min", "scale_max"], *rows])["means"][0]["ci"] == [1, 5]
 

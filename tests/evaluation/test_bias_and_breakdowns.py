@@ -64,7 +64,7 @@ def test_lenient_raters_of_one_system_are_not_taken_for_a_difference(analyze):
         (["--by", "rater"], "row 4: item “0” has two values"),
     ],
 )
-def test_options_that_do_not_fit_the_file(analyze, options, message):
+def test_options_that_do_not_fit_the_file_are_refused(analyze, options, message):
     with pytest.raises(CommandError, match=message):
         analyze([RATINGS, *scores(**{"A-1": "54 44", "A-2": "32 34"})], *options)
 
@@ -83,7 +83,7 @@ def test_length_bias_is_not_a_liking_for_the_wordier_system(analyze, liked):
     assert found["ci"][0] < truth < found["ci"][1] and found["excess"] == pytest.approx(truth, abs=0.08)
 
 
-def test_a_higher_score_for_the_first_position(analyze):
+def test_a_higher_score_for_the_first_position_is_measured(analyze):
     rows = [
         [item, rater, system, "empathy", 2 + item % 3 + (place == 0) * (1 + (item + rater) % 2), place]
         for item in range(24)
@@ -95,7 +95,7 @@ def test_a_higher_score_for_the_first_position(analyze):
     assert found["excess"] == near(1.5)
 
 
-def test_acceptance_rates(analyze):
+def test_a_yes_or_no_criterion_gives_acceptance_rates(analyze):
     rows = scores("fits", A="1101 1100 1001", B="1111 1111 1111") + scores(
         A="1234 1234 1234", B="1111 2222 1111"
     )

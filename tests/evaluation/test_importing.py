@@ -188,7 +188,7 @@ def test_export_followed_by_import_gives_the_same_data(project, tmp_path, extens
         ),
     ],
 )
-def test_wide_sheets_and_batches(load, rows, options, expected):
+def test_wide_sheets_and_mturk_batches_give_a_row_per_score(load, rows, options, expected):
     assert picked(load(rows, **options).study, "rater", "system", "criterion", "score") == expected
 
 

@@ -50,7 +50,7 @@ def test_a_judge_does_the_study_blind_in_both_orders(judged, chat_server, resear
     assert "model-labelled" in page and "passes: 100% of raters" in page
 
 
-def test_its_export_is_never_pooled_and_gives_the_same_figures(
+def test_a_judges_export_is_never_pooled_and_gives_the_same_figures(
     judged, researcher, as_json, command, tmp_path
 ):
     study, found = judged("rating")
@@ -124,6 +124,6 @@ def test_a_local_judge_can_only_give_possible_answers_and_a_draft_has_none(
         ("I would say empathy: 1", None),
     ],
 )
-def test_reading_a_reply(reply, choice):
+def test_only_one_clear_choice_is_read_from_a_reply(reply, choice):
     spec = complete(StudySpec(name="s", dataset="d", protocol="ab", systems=["a", "b"], criteria=["empathy"]))
     assert read_reply(reply, lines_for(spec, 2)) == (choice and {"choices": {"empathy": choice}})

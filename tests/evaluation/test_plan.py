@@ -94,13 +94,13 @@ def test_a_budget_and_a_small_dataset_are_limits(as_json, command):
         (["0.1", "--pilot", "x"], "no study"),
     ],
 )
-def test_bad_questions(command, db, options, message):
+def test_a_bad_question_is_refused_with_its_cause(command, db, options, message):
     with pytest.raises(CommandError, match=message):
         command("plan", "--difference", *options)
 
 
 @pytest.mark.parametrize("raters", [3, 200])
-def test_a_pilots_variances(as_json, tmp_path, raters):
+def test_a_pilot_gives_back_the_variances_that_it_was_drawn_with(as_json, tmp_path, raters):
     random, (item, rater) = np.random.default_rng(1), dealt(3000, raters, 3, 0, 0)
     taste = 0.3 * (raters > 3)
     gaps = (
@@ -192,6 +192,6 @@ def test_one_rater_per_item_with_a_share_double_rated(project, as_json, crowd):
         ({"stopping": "looks"}, "need a primary comparison"),
     ],
 )
-def test_designs_that_cannot_be(dataset, settings, message):
+def test_an_impossible_design_is_refused(dataset, settings, message):
     with pytest.raises(InputError, match=message):
         make_study(dataset, **settings)

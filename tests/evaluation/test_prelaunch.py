@@ -139,7 +139,7 @@ def test_real_outputs_look_shifted_only_once_a_line_is_lost(project, public_data
         ),
     ],
 )
-def test_one_style(text, tidy):
+def test_case_spacing_and_contractions_are_put_in_one_style(text, tidy):
     assert in_one_style(text) == tidy
 
 
@@ -167,7 +167,7 @@ def test_ordinary_replies_have_no_leftovers(text):
         "My dog died on Sunday morning. Poor you.<idiom",
     ],
 )
-def test_leftovers(text):
+def test_leftovers_of_prompts_and_tags_are_removed(text):
     assert without_leftovers(text, "My dog died on Sunday morning.") == "Poor you."
 
 

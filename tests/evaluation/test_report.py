@@ -199,7 +199,7 @@ def test_the_link_is_read_only_and_can_be_revoked(study, researcher):
     assert link not in researcher.post(url, {"share": "on"}, follow=True).text
 
 
-def test_it_overwrites_no_folder_and_names_a_wrong_extension(study, command, tmp_path):
+def test_a_report_overwrites_no_folder_and_names_a_wrong_extension(study, command, tmp_path):
     (tmp_path / "mine.txt").write_text("x")
     for output, message in ((tmp_path, "not empty"), (tmp_path / "report.docx", "extension must be")):
         with pytest.raises(CommandError, match=message):

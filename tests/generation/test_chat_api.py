@@ -133,7 +133,7 @@ def test_a_key_goes_only_to_its_own_address_and_is_never_stored(generate_with, c
     assert "for-openai" not in str([*Job.objects.values(), *Job.objects.values("log__text")])
 
 
-def test_an_empty_base_url_is_none(monkeypatch):
+def test_an_empty_base_url_leaves_the_key_with_openai(monkeypatch):
     from generation.chat.api import OPENAI, key_for
 
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai-alone")

@@ -60,7 +60,7 @@ def test_broken_tags_are_removed(raw, clean):
     "text",
     ["I <3 you, </3", "2 < 3 > 1 -> fine >_<", "The cause is a metaphor.", "> quoted\nand/or  cause/effect"],
 )
-def test_other_text_stays(text):
+def test_text_that_only_resembles_a_tag_stays(text):
     assert without_tags(text) == text
 
 

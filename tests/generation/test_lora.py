@@ -255,9 +255,7 @@ def test_a_run_takes_held_out_posts_and_every_table_labels_what_else_it_knows(
     assert "trained on 24 of its 30" in researcher.get(f"/datasets/{posts.pk}/leaderboard/", follow=True).text
 
 
-def test_the_check_before_a_launch_finds_the_posts_that_an_adapter_learned(
-    researcher, posts, train, generate
-):
+def test_the_pre_launch_check_finds_the_posts_that_an_adapter_learned(researcher, posts, train, generate):
     train()
     generate("seen", "--split=all")
     study = make_study(posts, launched=False, systems=["seen", "reference"])

@@ -1,4 +1,4 @@
-"""Raters and a researcher over real connections."""
+"""Raters over real connections."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor

@@ -70,7 +70,7 @@ class Stack:
             ("UPSTREAM: web", "UPSTREAM: 127.0.0.1"),
         ]
         ports = [("5432", postgres.port), ("6379", redis), ("8000", self.site.port)]
-        # In one pass, since one port's number may be part of another's.
+        # By way of placeholders, since one port's number may be part of another's.
         self.services = services(
             chosen,
             [*names, *((old, f"<{n}>") for n, (old, _) in enumerate(ports))]

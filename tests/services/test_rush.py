@@ -54,7 +54,7 @@ def take_part(link, person, kind):
     return requests.get(rater.url, headers=rater.headers, timeout=120).json()["completion_code"]
 
 
-def test_a_rush_ends_with_exactly_the_planned_ratings_and_a_fair_list(new_site):
+def test_a_rush_ends_with_exactly_the_planned_answers_and_a_fair_list(new_site):
     site = new_site(with_data=False)
     site.run("import_data", write_csv(site.folder / "data.csv", corpus_rows(ITEMS)), "--dataset", "data")
     owner = Researcher(site.start("--no-worker"))
