@@ -1,15 +1,12 @@
 """A rater's requests: /api/v1/task/. docs/api.md describes them."""
 
-import threading
-from contextlib import nullcontext
+from contextlib import suppress
 from typing import Any
 
 import orjson
-from django.db import connection
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from rest_framework.exceptions import MethodNotAllowed
-from rest_framework.request import Request
-from rest_framework.views import APIView
+from django.views import View
 
 from annotation.bodies import json_object
 from annotation.causes.segmentation import correct_sentences
@@ -18,51 +15,46 @@ from annotation.errors import InputError
 from annotation.raters import queries
 from annotation.raters.answers import save_answer, save_draft
 from annotation.raters.pages import guidelines_of
+from annotation.raters.queueing import in_turn
 from annotation.raters.tasks import one_task, open_task
-from annotation.raters.visitor import RefusedError, Visitor, identify
-
-# SQLite's waiting writers sleep and poll, up to 100 ms at a time, and threads that trade the interpreter lock
-# at every statement waste CPU. Queueing whole requests avoids both.
-_one_at_a_time = threading.Lock()
+from annotation.raters.visitor import RefusedError, identify
 
 
 def _json(body: Json, status: int = 200, headers: dict[str, Any] | None = None) -> HttpResponse:
     return HttpResponse(orjson.dumps(body), "application/json", status, headers=headers)
 
 
-class RaterView(APIView):
-    """JSON in and JSON out, so the time that negotiating a format takes is saved."""
+class RaterView(View):
+    """JSON in and JSON out, without the time that REST framework would take."""
 
     http_method_names = ["get", "put"]
-    visitor: Visitor
-
-    @property
-    def default_response_headers(self) -> dict[str, str]:
-        return {"Cache-Control": "no-store"}
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        with _one_at_a_time if connection.vendor == "sqlite" else nullcontext():
-            return super().dispatch(request, *args, **kwargs)
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        self.visitor = identify(token.strip() if scheme.lower() == "bearer" else "")
+        # Read it now, so that a slow upload holds up nobody else. One that is too large is refused later.
+        with suppress(RequestDataTooBig):
+            request.body  # noqa: B018
+        try:
+            with in_turn():
+                self.visitor = identify(token.strip() if scheme.lower() == "bearer" else "")
+                response = super().dispatch(request, *args, **kwargs)
+        except InputError as error:
+            response = _json({"code": "invalid", "detail": str(error)}, 400)
+        except RefusedError as refusal:
+            challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
+            response = _json(refusal.body, refusal.status, challenge)
+        response["Cache-Control"] = "no-store"
+        return response
 
-    def handle_exception(self, exc: Exception) -> Any:
-        if isinstance(exc, InputError):
-            return _json({"code": "invalid", "detail": str(exc)}, 400)
-        if isinstance(exc, MethodNotAllowed):
-            return _json(
-                {"code": "bad_method", "detail": str(exc)}, 405, {"Allow": ", ".join(self.allowed_methods)}
-            )
-        if isinstance(exc, RefusedError):
-            return _json(exc.body, exc.status, {"WWW-Authenticate": "Bearer"} if exc.status == 401 else None)
-        raise exc
+    def http_method_not_allowed(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        allowed = ", ".join(name.upper() for name in self.http_method_names if hasattr(self, name))
+        detail = f'Method "{request.method}" not allowed.'
+        return _json({"code": "bad_method", "detail": detail}, 405, {"Allow": allowed})
 
 
 class OpenTaskView(RaterView):
-    def get(self, request: Request) -> HttpResponse:
-        if (number := request.query_params.get("number")) is None:
+    def get(self, request: HttpRequest) -> HttpResponse:
+        if (number := request.GET.get("number")) is None:
             return _json(open_task(self.visitor))
         if not number.isdecimal() or len(number) > 9:
             raise InputError("number must be a task's place in your list, counted from 1.")
@@ -70,10 +62,10 @@ class OpenTaskView(RaterView):
 
 
 class TaskView(RaterView):
-    def get(self, request: Request, pk: int) -> HttpResponse:
+    def get(self, request: HttpRequest, pk: int) -> HttpResponse:
         return _json(one_task(self.visitor, queries.TASK_BY_ID, pk))
 
-    def put(self, request: Request, pk: int) -> HttpResponse:
+    def put(self, request: HttpRequest, pk: int) -> HttpResponse:
         revision = save_answer(self.visitor, pk, json_object(request))
         try:
             reply = open_task(self.visitor)
@@ -83,17 +75,17 @@ class TaskView(RaterView):
 
 
 class DraftView(RaterView):
-    def put(self, request: Request, pk: int) -> HttpResponse:
+    def put(self, request: HttpRequest, pk: int) -> HttpResponse:
         save_draft(self.visitor, pk, json_object(request))
         return HttpResponse(status=204)
 
 
 class SentencesView(RaterView):
-    def put(self, request: Request, pk: int) -> HttpResponse:
+    def put(self, request: HttpRequest, pk: int) -> HttpResponse:
         return _json(correct_sentences(self.visitor, pk, json_object(request)))
 
 
 class GuidelinesView(RaterView):
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         version, text = guidelines_of(self.visitor)
         return _json({"version": version, "text": text})

@@ -1,20 +1,11 @@
 import os
 import signal
-from contextlib import suppress
 
-import psutil
 import requests
 
+from benchmarks.harm import alive
 from tests.local_site import Researcher, wait_for
 from tests.services.stacks import only_on
-
-
-def alive(processes):
-    def running(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    return [process for process in processes if running(process)]
 
 
 def test_serve_runs_the_demo_and_a_worker_on_loopback_and_ctrl_c_stops_everything(new_site):
