@@ -1,6 +1,7 @@
 """Seats and answers under real concurrent connections, on SQLite and on PostgreSQL."""
 
 import re
+import socket
 import time
 from collections import Counter
 from itertools import permutations
@@ -40,6 +41,19 @@ def test_ten_ask_for_three_seats_and_exactly_three_get_one(site):
     assert len(admitted) == 3
     at_once(Rater.answer_all, admitted)
     assert per_item(site, "three") == [3]
+
+
+def test_a_stalled_upload_holds_up_no_other_rater(site):
+    links = site.launch(name="stalled", items=1, raters=["slow", "quick"], **PAIR)["links"]
+    slow, quick = map(Rater, links.values())
+    head = [f"PUT /api/v1/task/{slow.task()['id']}/ HTTP/1.1", "Host: 127.0.0.1", "Content-Length: 100"]
+    with socket.create_connection(("127.0.0.1", site.port)) as stalled:
+        stalled.sendall(
+            "\r\n".join([*head, f"Authorization: {slow.headers['Authorization']}", "", "{"]).encode()
+        )
+        time.sleep(0.2)
+        quick.answer_all()
+        assert [row["rater"] for row in answers(site, "stalled")] == ["quick"]
 
 
 def test_one_person_in_ten_tabs_is_one_rater(site):
