@@ -44,6 +44,12 @@ def estimated(
     return f"{decimal(value, digits)} {interval(ci, digits)}" if ci else decimal(value, digits)
 
 
+def estimated_share(value: float | None, ci: Sequence[float] | None, reason: str | None = None) -> str:
+    if value is None:
+        return estimated(value, ci, reason)
+    return f"{percent(value)} {percent_interval(ci)}" if ci else percent(value)
+
+
 def unpaired_table(analysis: Json, names: Names) -> Iterator[Grid]:
     return grid(
         "unpaired",
@@ -101,10 +107,10 @@ def acceptance_table(analysis: Json, names: Names) -> Iterator[Grid]:
 def bias_table(analysis: Json, names: Names) -> Iterator[Grid]:
     habits = [(f"Position {one['position'] + 1}", one) for one in analysis["position_bias"]]
     habits += (("Being longer", one) for one in analysis["length_bias"])
-    unit = (
-        "net preference"
+    unit, sized = (
+        ("net preference", estimated_share)
         if analysis["protocol"] == "ab"
-        else "points, or for picks the share above an even one"
+        else ("points, or for picks the share above an even one", estimated)
     )
     return grid(
         "bias",
@@ -114,7 +120,7 @@ def bias_table(analysis: Json, names: Names) -> Iterator[Grid]:
             [
                 what,
                 named(one, names),
-                estimated(one["excess"], one["ci"], one["reason"]),
+                sized(one["excess"], one["ci"], one["reason"]),
                 p_value(one["p_adjusted"]),
             ]
             for what, one in habits
@@ -169,7 +175,8 @@ def breakdown_tables(breakdown: Json, names: Names, provisional: bool) -> Iterat
         for one in group["comparisons"]:
             sides = [means[key] for side in "ab" if (key := (one["criterion"], one[side])) in means]
             p = one["reason"] or p_value(None if provisional else one["p_adjusted"])
-            row = [group["value"], f"{one['items']:,}", *sides, estimated(one["difference"], one["ci"]), p]
+            size = (estimated if sides else estimated_share)(one["difference"], one["ci"])
+            row = [group["value"], f"{one['items']:,}", *sides, size, p]
             tables.setdefault((named(one, names), one["a"], one["b"]), []).append(row)
     for (criterion, a, b), rows in tables.items():
         scored = max(map(len, rows)) == 6

@@ -95,7 +95,7 @@ def break_down(judgments: Judgments, column: str, values: Mapping[str, str]) -> 
                 f"fewer than {MIN_ITEMS} items" if test.items < MIN_ITEMS else None
             )
             if not entry["reason"]:
-                tests.append(replace(test, ci=possible(judgments, member, test.ci)))
+                tests.append(replace(test, ci=possible(judgments, member.criterion, test.ci)))
                 entries.append(entry)
         alpha = (
             krippendorff_alpha(rows.value, rows.unit, rows.item, "nominal") if own.kind == "cause" else None

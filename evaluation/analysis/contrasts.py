@@ -8,7 +8,7 @@ import numpy as np
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.conclusions import Verdict, conclude
 from evaluation.analysis.judgments import Judgments, Rows
-from evaluation.stats.basics import Codes, Interval, Values, combine, distinct, group_means
+from evaluation.stats.basics import Codes, Interval, Values, combine, distinct, group_means, within_one
 from evaluation.stats.crossed import Crossed, crossed_test
 from evaluation.stats.family import adjust, holm
 from evaluation.stats.paired import TTest, t_test
@@ -109,13 +109,12 @@ def overlap(first: Codes, second: Codes) -> bool:
     return 2 * len(np.intersect1d(first, second, assume_unique=True)) >= min(len(first), len(second))
 
 
-def is_share(judgments: Judgments, member: Member) -> bool:
-    return judgments.kind == "ab" or member.criterion == MOST_SUPPORTIVE
+def is_share(judgments: Judgments, criterion: str) -> bool:
+    return judgments.kind == "ab" or criterion == MOST_SUPPORTIVE
 
 
-def possible(judgments: Judgments, member: Member, ci: Interval | None) -> Interval | None:
-    """The interval, cut to what a difference of shares can be."""
-    return (max(ci[0], -1.0), min(ci[1], 1.0)) if ci and is_share(judgments, member) else ci
+def possible(judgments: Judgments, criterion: str, ci: Interval | None) -> Interval | None:
+    return within_one(ci) if is_share(judgments, criterion) else ci
 
 
 def contrast_family(judgments: Judgments, family: Sequence[Member], provisional: bool) -> list[Contrast]:
@@ -127,7 +126,9 @@ def contrast_family(judgments: Judgments, family: Sequence[Member], provisional:
     interval_level = final_level(judgments.ended_at, True)
     contrasts = []
     for index, member in enumerate(family):
-        test = replace(tests[index], ci=possible(judgments, member, tests[index].interval(interval_level)))
+        test = replace(
+            tests[index], ci=possible(judgments, member.criterion, tests[index].interval(interval_level))
+        )
         primary, paired = flags[index], member.design == PAIRED
         level = final_level(judgments.ended_at, primary)
         p_adjusted = at_level(adjusted[index], level)
@@ -137,7 +138,7 @@ def contrast_family(judgments: Judgments, family: Sequence[Member], provisional:
             test,
             p_adjusted,
             at_level(by_items[index].p if primary else narrow[index], level),
-            as_share=is_share(judgments, member),
+            as_share=is_share(judgments, member.criterion),
             provisional=provisional,
         )
         contrasts.append(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.analysis.contrasts import Differences
+from evaluation.analysis.contrasts import Differences, possible
 from evaluation.analysis.families import members
 from evaluation.analysis.judgments import Judgments, Rows
 from evaluation.stats.basics import Interval, combine, group_means
@@ -46,6 +46,8 @@ def length_bias(judgments: Judgments) -> list[LengthBias]:
             pairs[member.criterion].append(member.rows)
     tests = [_slope(own) for own in pairs.values()]
     return [
-        LengthBias(criterion, test.estimate, test.ci, test.p, adjusted, test.reason)
+        LengthBias(
+            criterion, test.estimate, possible(judgments, criterion, test.ci), test.p, adjusted, test.reason
+        )
         for criterion, test, adjusted in zip(pairs, tests, adjust(tests), strict=True)
     ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.agreement import answers_to
+from evaluation.analysis.contrasts import possible
 from evaluation.analysis.judgments import Judgments, Rows
 from evaluation.analysis.ratings import scales
 from evaluation.stats.basics import Interval, combine
@@ -56,6 +57,6 @@ def position_bias(judgments: Judgments) -> list[PositionBias]:
                 excess = (picks.position == slot) - 1 / slots
                 tests[MOST_SUPPORTIVE, slot] = crossed_test(excess, picks.item, picks.rater)
     return [
-        PositionBias(*key, test.estimate, test.ci, test.p, adjusted, test.reason)
+        PositionBias(*key, test.estimate, possible(judgments, key[0], test.ci), test.p, adjusted, test.reason)
         for (key, test), adjusted in zip(tests.items(), adjust(list(tests.values())), strict=True)
     ]

@@ -146,3 +146,23 @@ def test_an_interval_of_shares_stays_within_what_is_possible(as_json, tmp_path):
     path = write_csv(tmp_path / "a.csv", [["item_id", "rater", "system_a", "system_b", "winner"], *rows])
     (found,) = as_json("analyze", path)["preferences"]
     assert found["ci"][0] < found["difference"] < found["ci"][1] == 1
+
+
+def test_so_does_that_of_a_bias_in_choices(analyze):
+    rows = [
+        [
+            n,
+            rater,
+            "A",
+            "B",
+            "empathy",
+            "A" if (n % 2 == 0) == (rater == "x") else "B",
+            n % 2,
+            9 + n % 2 * 2,
+            10,
+        ]
+        for n in range(8)
+        for rater in "xy"
+    ]
+    found = analyze([[*CHOICES, "position", "length_a", "length_b"], *rows])
+    assert [one["ci"] for one in (*found["position_bias"], *found["length_bias"])] == [[-1, 1]] * 2
