@@ -110,6 +110,7 @@ def measure(size: str, database: str) -> tuple[FilledSite, dict[str, float]]:
         made.megabytes["the web process, idle"] = max(_megabytes(made.site, listening=True))
         made.command("score --dataset", "score", "--dataset", "data", "--limit", min(posts, 20_000))
         time_pages(made, researcher)
+        made.megabytes["the web process, after all pages"] = max(_megabytes(made.site, listening=True))
         made.megabytes["the largest helper, after all pages"] = max(_megabytes(made.site))
         time_commands(made)
         waits = slowdowns(made, researcher) if size == "tenfold" else {}

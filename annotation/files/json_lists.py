@@ -33,9 +33,8 @@ def list_values(name: str, text: str, more: Iterable[str]) -> Iterator[tuple[int
             except ValueError as error:
                 # It may go on in the next piece. Doubling keeps the search for a long value's end linear.
                 if not (following := list(islice(pieces, 1 + (len(text) - start) // PIECE))):
-                    raise row_error(
-                        name, number, f"not valid JSON ({getattr(error, 'msg', error)})"
-                    ) from None
+                    cause = re.sub("( starting)? at$", "", getattr(error, "msg", str(error)))
+                    raise row_error(name, number, f"not valid JSON ({cause})") from None
                 text, start = "".join([text[start:], *following]), 0
         yield number, value
         start = after.end()

@@ -109,7 +109,7 @@ def _style(sheet: Sheet) -> Iterator[Finding]:
             items = items or having[most]
     if told:
         text = f"Raters can tell the systems apart. {' '.join(told)}"
-        fix = "Give all one casing and spacing"
+        fix = "Give all the same casing, spacing and contractions"
         yield Finding(
             "style", text, fix, sheet.previews(items, list(sheet.texts), "style"), systems=list(sheet.texts)
         )

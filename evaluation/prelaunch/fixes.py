@@ -27,7 +27,7 @@ LEFT_OUT = {
 REWRITTEN = {
     "shifted": "with responses moved to the items that they fit",
     "leftovers": "with tags and prompt text removed",
-    "style": "with casing and spacing normalised",
+    "style": "with casing, spacing and contractions normalised",
     "length": "with responses cut to whole sentences near the length of each item's shortest",
 }
 UNSURE = 3  # places on each side of where a shift seems to start, which get no response

@@ -146,6 +146,7 @@ def test_json_lines_arrays_and_workbooks_read_alike(read, tmp_path):
         ("[ ]", "a.json", "no rows of data"),
         ('[{"id": 1}, {"id": ', "a.json", "row 2: not valid JSON"),
         ('[{"id": 1}, {"id": 2}', "a.json", "row 2: not valid JSON .a comma or ] must follow"),
+        ('[{"id": "cut', "a.json", r"row 1: not valid JSON \(Unterminated string\)"),
         ('[{"id": 1},]', "a.json", "row 2: not valid JSON"),
         ('[{"id": 1}]\n[{"id": 2}]', "a.json", "row 2: .* goes on after the end of its list"),
         ('[{"id": "\\ud83d"}]', "a.json", "row 1: not valid JSON"),
