@@ -9,7 +9,7 @@ from evaluation.stats.basics import SIGNIFICANCE, Codes, Interval, Mask, Values,
 from evaluation.stats.resampling import AT_ONCE, drawn_counts, in_lots, percentile_interval
 
 RESAMPLES = 1000
-MAX_STEPS, TOLERANCE = 3000, 1e-7
+MAX_STEPS, TOLERANCE = 200, 1e-7
 DENSE = 0.05  # the share of filled cells from which a full matrix multiplies faster
 
 
@@ -38,17 +38,30 @@ def _all_reach_all(edges: Mask) -> Mask:
 
 
 def _fit(wins: Values, ties: Values) -> tuple[Values, Values]:
-    """Log strengths and tie parameters of a stack of tables, by Davidson's fixed point."""
-    games, points = wins + wins.swapaxes(1, 2) + ties, (wins + ties / 2).sum(axis=2)
-    logs, tau = np.zeros(points.shape), np.ones(len(points))
+    """Log strengths and tie parameters of a stack of tables, by Newton's method in those and log tau.
+
+    Davidson's own fixed point takes thousands of steps where most judgments are ties.
+    """
+    games, size = wins + wins.swapaxes(1, 2) + ties, wins.shape[1]
+    lead, tied = (wins.sum(axis=2) - wins.sum(axis=1)) / 2, ties.sum(axis=(1, 2)) / 2
+    logs, tau = np.zeros(lead.shape), 2 * tied / wins.sum(axis=(1, 2))
+    information, own = np.zeros((len(wins), size + 1, size + 1)), np.arange(size)
     for _ in range(MAX_STEPS):
-        ratio = np.exp((logs[:, :, None] - logs[:, None, :]) / 2)
-        per_game = games / (ratio + 1 / ratio + tau[:, None, None])
-        step = np.log(points / (per_game * (ratio + tau[:, None, None] / 2)).sum(axis=2))
-        moved = ties.sum(axis=(1, 2)) / per_game.sum(axis=(1, 2))
-        change = max(np.abs(step).max(), np.abs((moved - tau) / (1 + tau)).max())
-        logs, tau = logs + step - step.mean(axis=1, keepdims=True), moved
-        if change < TOLERANCE:
+        ratio = np.exp(np.where(games > 0, logs[:, :, None] - logs[:, None, :], 0) / 2)
+        total = ratio + 1 / ratio + tau[:, None, None]
+        mean, tie = (ratio - 1 / ratio) / 2 / total, tau[:, None, None] / total  # a win counts a half
+        variance = games * ((1 - tie) / 4 - mean**2)
+        information[:, :size, :size] = 1 - variance  # the 1 holds the sum of the logs at 0
+        information[:, own, own] += variance.sum(axis=2)
+        information[:, size, :size] = information[:, :size, size] = -(games * mean * tie).sum(axis=2)
+        information[:, size, size] = (games * tie * (1 - tie)).sum(axis=(1, 2)) / 2 + (tau == 0)
+        slope = np.c_[lead - (games * mean).sum(axis=2), tied - (games * tie).sum(axis=(1, 2)) / 2]
+        step = np.linalg.solve(information, slope[:, :, None])[:, :, 0]
+        apart = (step[:, :size, None] - step[:, None, :size]) * (games > 0)
+        longest = np.maximum(apart.max(axis=(1, 2)), np.abs(step[:, size]))
+        step /= np.maximum(longest, 1)[:, None]  # a longer one could overshoot
+        logs, tau = logs + step[:, :size], tau * np.exp(step[:, size])
+        if longest.max() < TOLERANCE:
             break
     return logs, tau
 

@@ -81,6 +81,12 @@ def test_strengths_maximise_davidsons_likelihood():
     assert all(one.ci[0] < one.strength < one.ci[1] for one in fit.strengths) and not fit.smoothed
 
 
+def test_each_link_of_a_long_chain_has_its_own_log_odds():
+    fit = games({(n, n + 1): (90, 1, 40) for n in range(29)})
+    assert -np.diff([one.strength for one in fit.strengths]) == near([np.log(90)] * 29)
+    assert fit.tie_parameter == near(40 / 90**0.5)
+
+
 def test_an_unbeaten_system_is_smoothed_and_islands_are_refused():
     fit = games({(0, 1): (10, 0, 0)})
     assert (fit.smoothed, fit.tie_parameter, 2 * fit.strengths[0].strength) == (True, 0, near(np.log(21)))
