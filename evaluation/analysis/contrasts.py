@@ -8,7 +8,7 @@ import numpy as np
 from annotation.studies.spec import MOST_SUPPORTIVE
 from evaluation.analysis.conclusions import Verdict, conclude
 from evaluation.analysis.judgments import Judgments, Rows
-from evaluation.stats.basics import Codes, Interval, Values, combine, distinct, group_means, within_one
+from evaluation.stats.basics import Codes, Interval, Values, combine, distinct, group_means
 from evaluation.stats.crossed import Crossed, crossed_test
 from evaluation.stats.family import adjust, holm
 from evaluation.stats.paired import TTest, t_test
@@ -114,7 +114,8 @@ def is_share(judgments: Judgments, criterion: str) -> bool:
 
 
 def possible(judgments: Judgments, criterion: str, ci: Interval | None) -> Interval | None:
-    return within_one(ci) if is_share(judgments, criterion) else ci
+    """The interval, cut to what a difference of shares can be."""
+    return (max(ci[0], -1.0), min(ci[1], 1.0)) if ci and is_share(judgments, criterion) else ci
 
 
 def contrast_family(judgments: Judgments, family: Sequence[Member], provisional: bool) -> list[Contrast]:

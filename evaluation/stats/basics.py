@@ -17,11 +17,6 @@ MIN_ITEMS = 20  # for any verdict
 NEGLIGIBLE = 1e-20
 
 
-def within_one(ci: Interval | None) -> Interval | None:
-    """Cut to what a difference of shares can be."""
-    return ci and (max(ci[0], -1.0), min(ci[1], 1.0))
-
-
 def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
     """The sorted values that occur, and each one's place among them. Small whole numbers need no sort."""
     if len(values) and (low := values.min()) + _table_size(values) > values.max() and abs(low) < 2**50:

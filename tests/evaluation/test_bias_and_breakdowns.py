@@ -148,19 +148,10 @@ def test_an_interval_of_shares_stays_within_what_is_possible(as_json, tmp_path):
     assert found["ci"][0] < found["difference"] < found["ci"][1] == 1
 
 
-def test_so_does_that_of_a_bias_in_choices(analyze):
+def test_an_interval_of_a_bias_in_choices_stays_within_what_is_possible(analyze):
+    winners = {"x": "AB", "y": "BA"}  # on even items and on odd ones
     rows = [
-        [
-            n,
-            rater,
-            "A",
-            "B",
-            "empathy",
-            "A" if (n % 2 == 0) == (rater == "x") else "B",
-            n % 2,
-            9 + n % 2 * 2,
-            10,
-        ]
+        [n, rater, "A", "B", "empathy", winners[rater][n % 2], n % 2, 9 + n % 2 * 2, 10]
         for n in range(8)
         for rater in "xy"
     ]
